@@ -30,7 +30,7 @@ class Kind(Generic[T_co]):
     plural: str
     namespaced: bool
     add_on: bool = False
-    """Its CRD comes with an operator, which most clusters lack."""
+    """Many clusters lack its API group, which comes with an operator or a newer Kubernetes."""
 
     @property
     def api_version(self) -> str:
@@ -117,6 +117,7 @@ TRAIN_JOB: Kind[types.AnyJob] = _add_on(_TRAINER, "TrainJob")
 XGBOOST_JOB: Kind[types.AnyJob] = _add_on("kubeflow.org/v1", "XGBoostJob")
 CLUSTER_TRAINING_RUNTIME: Kind[Any] = _add_on(_TRAINER, "ClusterTrainingRuntime", namespaced=False)
 TRAINING_RUNTIME: Kind[Any] = _add_on(_TRAINER, "TrainingRuntime")
+RESOURCE_CLAIM_TEMPLATE: Kind[Any] = _add_on("resource.k8s.io/v1", "ResourceClaimTemplate")
 
 PROVISIONING_REQUEST: Kind[types.ProvisioningRequest] = Kind(
     "autoscaling.x-k8s.io", "v1", "ProvisioningRequest", "provisioningrequests", True

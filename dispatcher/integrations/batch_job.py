@@ -86,7 +86,9 @@ class BatchJob(JobKind):
     def custom_selector(self, job: Job) -> dict[str, str]:
         spec = job["spec"]
         labels = labels_of(spec["template"]) if spec.get("manualSelector") else {}
-        return dict(labels)
+        # Each start sets these anew.
+        changing = (keys.CLUSTER_QUEUE_NAME, keys.LOCAL_QUEUE_NAME)
+        return {name: value for name, value in labels.items() if name not in changing}
 
     def rank_labels(self, job: Job, pod_set: str) -> RankLabels | None:
         indexed = job["spec"].get("completionMode") == "Indexed"

@@ -131,6 +131,7 @@ class DeclaredKind(OperatedKind):
         self.kind = kind
         self.framework = f"{kind.group}/{kind.name.lower()}"
         self.operator = definition.get("operator", "")
+        self.can_be_dispatched = "managedBy" in definition
         *controls, self.suspend_field = definition["suspend"].split(".")
         self.controls = tuple(controls)
 
@@ -166,7 +167,7 @@ class DeclaredKind(OperatedKind):
         ]
 
     def dispatch_problems(self, job: AnyJob) -> list[str]:
-        if "managedBy" in self.definition:
+        if self.can_be_dispatched:
             return []
         return [
             f"a {self.kind.name} cannot be dispatched, as its entry in kfleet.jobKinds names no "

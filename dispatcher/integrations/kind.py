@@ -67,6 +67,7 @@ class JobKind(ABC):
     """Whether the schema of the kind's status is known to keep a condition of kfleet's."""
     holds_sidecar = False
     """Whether its pods may be given the containers that move files; see `jobframework.files`."""
+    can_be_dispatched = True
     runtime_kinds: tuple[Kind, ...] = ()
     """The kinds of object that hold the pod templates, if the job itself has none."""
 

@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple, cast
 
-from dispatcher.api.kinds import CONFIG_MAP, PERSISTENT_VOLUME_CLAIM, SECRET, SERVICE_ACCOUNT, Kind
+from dispatcher.api.kinds import (
+    CONFIG_MAP,
+    PERSISTENT_VOLUME_CLAIM,
+    RESOURCE_CLAIM_TEMPLATE,
+    SECRET,
+    SERVICE_ACCOUNT,
+    Kind,
+)
 from dispatcher.api.objects import Json, ReadOnlyJson
 from dispatcher.api.types import Container, MutablePodTemplateSpec, PodSpec, PodTemplateSpec
 
@@ -59,7 +66,8 @@ def rename(templates: Iterable[MutablePodTemplateSpec], names: Mapping[Reference
 
 
 def excess(references: Iterable[Reference]) -> str:
-    count = sum(reference.kind in (CONFIG_MAP, SECRET) for reference in references)
+    counted = (CONFIG_MAP, SECRET, RESOURCE_CLAIM_TEMPLATE)
+    count = sum(reference.kind in counted for reference in references)
     if count <= MAX_REFERENCES:
         return ""
     return (
@@ -127,6 +135,8 @@ def _in_pod(spec: PodSpec) -> Iterator[_Mention]:
                 yield from _either(value_from, "configMapKeyRef", "secretKeyRef")
     for secret in spec.get("imagePullSecrets") or ():
         yield _Mention(SECRET, secret, need=Need.FOR_PULLING)
+    for claim in spec.get("resourceClaims") or ():
+        yield _Mention(RESOURCE_CLAIM_TEMPLATE, claim, "resourceClaimTemplateName")
     field = "serviceAccountName" if spec.get("serviceAccountName") else "serviceAccount"
     if spec.get(field, "default") != "default":
         yield _Mention(SERVICE_ACCOUNT, spec, field)

@@ -24,7 +24,7 @@ from dispatcher.api.types import AnyJob, ClusterQueue, Object, Workload
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import prebuilt_name
-from dispatcher.jobframework.workload.priority import by_priority_class
+from dispatcher.jobframework.workload.priority import DEFAULT_CLASS, by_priority_class
 from dispatcher.jobframework.workload.templates import assigned_flavors
 
 JOB_WATCHES = (
@@ -54,7 +54,8 @@ def jobs_to_reconcile(
     if kind is kinds.RESOURCE_FLAVOR and old is None:
         return list(_owners(job_kind, view.find(WORKLOAD, assigned_flavors, name)))
     if kind in (kinds.WORKLOAD_PRIORITY_CLASS, kinds.PRIORITY_CLASS):
-        names = [name, ""] if any(version.get("globalDefault") for version in versions) else [name]
+        is_default = name == DEFAULT_CLASS or any(each.get("globalDefault") for each in versions)
+        names = [name, ""] if is_default else [name]
         found = (
             workload
             for value in names

@@ -27,6 +27,7 @@ class Settings:
     pods_ready: PodsReadySettings | None = None
     namespace: str = SYSTEM_NAMESPACE
     """kfleet's own."""
+    replica_role: str = "leader"
     external_kinds: frozenset[tuple[str, str]] = frozenset()
     """The groups and names of the kinds whose Workloads another controller makes."""
 

@@ -41,6 +41,7 @@ from dispatcher.api.workloads import (
     is_placed,
     owner_value,
 )
+from dispatcher.integrations.old_operators import OPERATOR_POD, changes_verdict
 from dispatcher.jobframework.files.plan import plans_of
 from dispatcher.jobframework.workload.ownership import prebuilt_name
 from dispatcher.multicluster.clusters.agent_report import read_report
@@ -96,9 +97,11 @@ def on_manager_change(view: DispatchView, kind: Kind, old: Any, new: Any) -> Req
     elif kind is CLAIM_HOME:
         if home := read_home(obj):
             requests.placements += _unplaced_keys(view, home.namespace)
+    elif kind is OPERATOR_POD:
+        requests.placements += _unplaced_keys(view) if changes_verdict(old, new) else ()
     elif kind is NAMESPACE:
-        if new and (old is None or annotations_of(old) != annotations_of(new)):
-            requests.placements += _unplaced_keys(view, name_of(new))
+        is_edited = new and (old is None or annotations_of(old) != annotations_of(new))
+        requests.placements += _unplaced_keys(view, name_of(new)) if is_edited else ()
     elif kind not in SET_UP_KINDS:
         requests = _on_job_change(view, kind, obj, old, new)
     elif dispatch_fields_of(kind, old) != dispatch_fields_of(kind, new):

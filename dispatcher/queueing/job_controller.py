@@ -5,7 +5,8 @@ from functools import partial
 
 import structlog
 
-from dispatcher.api.actions import event
+from dispatcher.api.actions import Create, event
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import ADMISSION_CHECK, WORKLOAD, Kind
 from dispatcher.api.objects import Key, controller_of
 from dispatcher.api.store import ClusterView, Stored
@@ -25,6 +26,7 @@ from dispatcher.jobframework.job.decision import decide_job
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload.decision import decide_workload
 from dispatcher.kube.errors import ApiError
+from dispatcher.queueing.admission.counters import CREATION_LATENCY
 from dispatcher.queueing.guards import Guarded, QuotaExecutor, guard_quota, stale_cache_guards
 
 _ABSENT = {
@@ -82,7 +84,7 @@ def job_controller(view: ClusterView, settings: Settings, job_kind: JobKind) -> 
             ),
             *(Watch(kind, handler(kind)) for kind in JOB_WATCHES),
         ],
-        executor=partial(_JobExecutor, job_kind.kind),
+        executor=partial(_JobExecutor, job_kind.kind, settings.replica_role),
     )
 
 
@@ -93,9 +95,19 @@ def _owner_kind(workload: Workload) -> JobKind | None:
 class _JobExecutor(QuotaExecutor):
     """Tells a job's owner in an Event when the API server refuses a write for it."""
 
-    def __init__(self, kind: Kind, context: Context[Key]) -> None:
+    def __init__(self, kind: Kind, role: str, context: Context[Key]) -> None:
         super().__init__(context)
         self._kind = kind
+        self._role = role
+
+    async def perform(self, key: Key, action: Guarded) -> None:
+        await super().perform(key, action)
+        if isinstance(action, Create) and action.kind is WORKLOAD:
+            metadata = (self.cluster.view.peek(self._kind, *key) or {}).get("metadata", {})
+            # The Workload of a job that has been edited may be its second.
+            if metadata.get("generation") == 1:
+                waited = self.clock.time() - parse_time(metadata["creationTimestamp"])
+                CREATION_LATENCY.labels(self._kind.name, self._role).observe(max(0.0, waited))
 
     def on_failure(self, key: Key, error: ApiError) -> None:
         super().on_failure(key, error)

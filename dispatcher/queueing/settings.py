@@ -29,6 +29,7 @@ def lifecycle_settings(process: Process) -> Settings:
         label_keys_to_copy=tuple(configuration.integrations.label_keys_to_copy),
         pods_ready=pods_ready,
         namespace=process.namespace,
+        replica_role=configuration.leader_election.replica_role,
     )
 
 
@@ -58,4 +59,9 @@ def admission_settings(configuration: Configuration) -> AdmissionSettings:
         not pods_ready or pods_ready.requeuing_strategy.timestamp == "Eviction",
         pods_ready is not None and pods_ready.block_admission,
         node_failure_timeout=configuration.kfleet.node_failure_timeout,
+        device_classes={
+            device_class: mapping.name
+            for mapping in configuration.resources.device_class_mappings
+            for device_class in mapping.device_class_names
+        },
     )

@@ -166,6 +166,11 @@ class Engine(EngineState):
         usage = {key: amount for key, amount in local.usage.items() if amount}
         return QueueStatus(inactive, waiting - inadmissible, inadmissible, local.reserving, usage)
 
+    def usage_score(self, key: Key) -> float:
+        """Returns the usage by which admission fair sharing orders a LocalQueue."""
+        local = self._locals.get(key)
+        return local.score() if local else 0.0
+
     def cohort_status(self, name: str) -> QueueStatus | None:
         self._refresh()
         if name in self._hierarchy.broken:

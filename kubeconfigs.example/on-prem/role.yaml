@@ -141,6 +141,13 @@ rules:
   resourceNames:
   - kfleet-remote-jobs
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - create
+  - get
+- apiGroups:
   - trainer.kubeflow.org
   resources:
   - trainingruntimes
@@ -257,6 +264,15 @@ spec:
       - '*'
       resources:
       - trainingruntimes
+      scope: '*'
+      operations:
+      - CREATE
+    - apiGroups:
+      - resource.k8s.io
+      apiVersions:
+      - '*'
+      resources:
+      - resourceclaimtemplates
       scope: '*'
       operations:
       - CREATE

@@ -30,10 +30,7 @@ class Positions:
 
     def of(self, namespace: str) -> list[Json]:
         """The positions of one namespace's Workloads, or of all if `namespace` is empty."""
-        started = time.monotonic()
-        if started >= self._stale_at:
-            self._pending = self._order()
-            self._stale_at = started + _REUSE_FACTOR * (time.monotonic() - started)
+        self._refresh()
         return [
             {
                 "apiVersion": POSITION.api_version,
@@ -47,6 +44,17 @@ class Positions:
             for place, key in enumerate(keys, 1)
             if namespace in ("", key[0])
         ]
+
+    def in_order(self, cluster_queue: str) -> list[Key]:
+        """The waiting Workloads of one ClusterQueue. The list is never edited afterwards."""
+        self._refresh()
+        return self._pending.get(cluster_queue, [])
+
+    def _refresh(self) -> None:
+        started = time.monotonic()
+        if started >= self._stale_at:
+            self._pending = self._order()
+            self._stale_at = started + _REUSE_FACTOR * (time.monotonic() - started)
 
     def _order(self) -> PendingByQueue:
         view, admitter = self._process.cluster.view, self._process.admitter

@@ -35,48 +35,74 @@ _WITHDRAWAL_SECONDS = 2.0
 _log = structlog.get_logger()
 
 
-class Registration:
-    """Keeps the APIService registered on the leader.
+class _Warnings:
+    def __init__(self) -> None:
+        self._given: set[str] = set()
 
-    On every replica, it also keeps reading the API server's front-proxy settings.
-    """
+    def once(self, event: str, cause: str) -> None:
+        if event not in self._given:
+            self._given.add(event)
+            _log.warning(event, cause=cause)
+
+
+class FrontProxySettings:
+    """Keeps reading the API server's front-proxy settings, on every replica."""
 
     def __init__(self, process: Process, authenticator: Authenticator) -> None:
+        self.proxy: FrontProxy | None = None
+        self.were_read = asyncio.Event()
         self._process = process
         self._client = process.cluster.client
         self._authenticator = authenticator
-        self._enabled = process.configuration.kfleet.user_api
         self._interval = process.configuration.kfleet.webhook_check_interval
-        self._proxy: FrontProxy | None = None
-        self._proxy_read = asyncio.Event()
-        self._registered: Json | None = None
-        self._stamp = ""
-        self._leads = False
-        self._warned: set[str] = set()
+        self._warnings = _Warnings()
 
-    async def follow_front_proxy(self) -> None:
+    async def follow(self) -> None:
         """Keeps the front proxy's settings current. Standbys get requests, so they do it too."""
         while True:
             try:
-                self._proxy = FrontProxy.read(await self._client.get(CONFIG_MAP, *AUTHENTICATION))
+                self.proxy = FrontProxy.read(await self._client.get(CONFIG_MAP, *AUTHENTICATION))
             except ApiError as error:
-                self._warn_once("cannot read the API server's front-proxy settings", error.message)
+                self._warnings.once(
+                    "cannot read the API server's front-proxy settings", error.message
+                )
             else:
-                self._authenticator.trust(self._proxy, self._process.user_api_port.tls)
-                self._proxy_read.set()
-                if self._proxy is None:
-                    self._warn_once(
+                self._authenticator.trust(self.proxy, self._process.user_api_port.tls)
+                self.were_read.set()
+                if self.proxy is None:
+                    self._warnings.once(
                         "the API server has no front-proxy CA, so users get no logs through it",
                         "give it --requestheader-client-ca-file, or set kfleet.userAPI to false",
                     )
             await asyncio.sleep(self._interval)
 
+
+class Registration:
+    """Keeps one APIService registered on the leader."""
+
+    def __init__(
+        self, process: Process, settings: FrontProxySettings, name: str = NAME, *, enabled: bool
+    ) -> None:
+        self._process = process
+        self._client = process.cluster.client
+        self._settings = settings
+        self._name = name
+        self._version, _, self._group = name.partition(".")
+        self._enabled = enabled
+        self._interval = process.configuration.kfleet.webhook_check_interval
+        self._registered: Json | None = None
+        self._stamp = ""
+        self._leads = False
+        self._warnings = _Warnings()
+
     async def run(self) -> None:
         if not self._enabled:
             with suppress(ApiError):
-                await self._client.delete(API_SERVICE, "", NAME)
+                present = await self._client.get(API_SERVICE, "", self._name)
+                if present and self._is_ours(present):
+                    await self._withdraw()
             return
-        await self._proxy_read.wait()
+        await self._settings.were_read.wait()
         self._leads = True
         await self._keep_registered()
 
@@ -99,21 +125,21 @@ class Registration:
         stamp = annotations.get(keys.REGISTERED)
         if stamp and annotations.get(keys.STANDBY_FOR) != stamp and not self._leads:
             patch = {"metadata": {"annotations": {keys.STANDBY_FOR: stamp}}}
-            await self._client.patch(API_SERVICE, "", NAME, patch)
+            await self._client.patch(API_SERVICE, "", self._name, patch)
 
     async def _annotations(self) -> Mapping[str, str]:
-        present = await self._client.get(API_SERVICE, "", NAME)
+        present = await self._client.get(API_SERVICE, "", self._name)
         return annotations_of(present) if present else {}
 
     async def _leave(self) -> None:
         """Deletes the APIService that this replica registered, unless a new leader takes over."""
         deadline = time.monotonic() + _SUCCESSION_SECONDS
-        while self._stamp and (present := await self._client.get(API_SERVICE, "", NAME)):
+        while self._stamp and (present := await self._client.get(API_SERVICE, "", self._name)):
             annotations = annotations_of(present)
             if annotations.get(keys.REGISTERED) != self._stamp:
                 return
             if annotations.get(keys.STANDBY_FOR) != self._stamp or time.monotonic() > deadline:
-                await self._client.delete(API_SERVICE, "", NAME, uid=uid_of(present))
+                await self._client.delete(API_SERVICE, "", self._name, uid=uid_of(present))
                 return
             await asyncio.sleep(0.1)
 
@@ -127,6 +153,7 @@ class Registration:
                 if unavailable > UNAVAILABLE_ROUNDS:
                     _log.warning(
                         "withdrew the user API, which does not answer",
+                        api=self._name,
                         cause=problem,
                         remedy="let the API server reach this port, or set --user-api-port",
                         port=self._process.user_api_port.number,
@@ -134,13 +161,19 @@ class Registration:
                     await self._withdraw()
                     unavailable, pause = 0, 10 * UNAVAILABLE_ROUNDS * self._interval
             except ApiError as error:
-                self._warn_once("cannot register the user API", error.message)
+                self._warnings.once("cannot register the user API", error.message)
             await asyncio.sleep(pause)
 
     async def _round(self) -> str:
         """Registers the APIService if need be. Returns why it is unavailable, if it is."""
-        present = await self._client.get(API_SERVICE, "", NAME)
-        if self._proxy is None:
+        present = await self._client.get(API_SERVICE, "", self._name)
+        if present and not self._is_ours(present):
+            self._warnings.once(
+                f"another program has registered the APIService {self._name}",
+                "delete it if that program is gone, and kfleet serves this API",
+            )
+            return ""
+        if self._settings.proxy is None:
             if present is not None:
                 await self._withdraw()
             return ""
@@ -170,8 +203,12 @@ class Registration:
         await self._client.apply(API_SERVICE, {**wanted, "metadata": metadata})
         self._registered = wanted
 
+    def _is_ours(self, present: Object) -> bool:
+        """A name in Kueue's group may be Kueue's own."""
+        return self._name == NAME or keys.REGISTERED in annotations_of(present)
+
     async def _withdraw(self) -> None:
-        await self._client.delete(API_SERVICE, "", NAME)
+        await self._client.delete(API_SERVICE, "", self._name)
         self._registered = None
 
     def _build(self, owner: Object, bundle: str) -> Json:
@@ -186,21 +223,16 @@ class Registration:
             "uid": uid_of(owner),
         }
         return {
-            "metadata": {"name": NAME, "ownerReferences": [reference]},
+            "metadata": {"name": self._name, "ownerReferences": [reference]},
             "spec": {
-                "group": GROUP,
-                "version": VERSION,
+                "group": self._group,
+                "version": self._version,
                 "groupPriorityMinimum": 100,
                 "versionPriority": 100,
                 "service": {"namespace": endpoint.namespace, "name": name, "port": port},
                 "caBundle": bundle,
             },
         }
-
-    def _warn_once(self, event: str, cause: str) -> None:
-        if event not in self._warned:
-            self._warned.add(event)
-            _log.warning(event, cause=cause)
 
 
 def _agrees(present: Json, wanted: Json) -> bool:

@@ -46,6 +46,8 @@ _FORMS = {
     "attempt": _NUMBER,
     "index": _NUMBER,
     "failedFrom": _NUMBER,
+    "limit": _NUMBER,
+    "offset": _NUMBER,
     "pod": _NAME,
     "container": _NAME,
     "action": ("[a-z-]+", "an action"),

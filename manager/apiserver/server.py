@@ -10,6 +10,7 @@ from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
 from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
+from dispatcher.api.reports.visibility import PENDING, VISIBLE_CLUSTER_QUEUE
 from dispatcher.kube.errors import ApiError
 from manager.apiserver.estimates import Estimates
 from manager.apiserver.forwarding import Forwarder, archive_discovery
@@ -19,6 +20,8 @@ from manager.apiserver.positions import Positions
 from manager.apiserver.requests import LOG_OPTIONS, checked
 from manager.apiserver.runs import Query, Runs
 from manager.apiserver.streams import RequestLimiter
+from manager.apiserver.visibility import DISCOVERY as VISIBILITY_DISCOVERY
+from manager.apiserver.visibility import Visibility
 
 _Handler = Callable[[web.Request, Query], Awaitable[web.StreamResponse]]
 
@@ -70,7 +73,7 @@ class Server:
             (_ESTIMATES + "/{name}", self._get_estimate, ()),
         ]
         return [
-            web.get(_ROOT, _discover),
+            web.get(_ROOT, partial(_discover, _DISCOVERY)),
             web.get("/apis", _absent),
             web.get("/openapi/{rest:.*}", _absent),
             web.post(_ESTIMATES, partial(self._answer, self._estimate_trial, ())),
@@ -78,6 +81,22 @@ class Server:
                 web.get(path, partial(self._answer, handler, allowed), allow_head=False)
                 for path, handler, allowed in table
             ),
+        ]
+
+    def visibility_routes(self, visibility: Visibility) -> list[web.RouteDef]:
+        root = f"/apis/{VISIBLE_CLUSTER_QUEUE.api_version}"
+
+        def route(path: str, summarize: Callable[[Query], Awaitable[Json]]) -> web.RouteDef:
+            async def handle(_: web.Request, query: Query) -> web.Response:
+                return _json(await summarize(query))
+
+            answer = partial(self._answer, handle, ("offset", "limit"))
+            return web.get(f"{root}/{path}/{{name}}/{PENDING}", answer, allow_head=False)
+
+        return [
+            web.get(root, partial(_discover, VISIBILITY_DISCOVERY)),
+            route("clusterqueues", visibility.of_cluster_queue),
+            route("namespaces/{namespace}/localqueues", visibility.of_local_queue),
         ]
 
     async def _answer(
@@ -126,9 +145,9 @@ def _failure(request: web.Request, error: ApiError) -> web.Response:
     return _once_if_anonymous(request, _json(status | details, error.status))
 
 
-async def _discover(request: web.Request) -> web.Response:
+async def _discover(document: Json, request: web.Request) -> web.Response:
     """Answers discovery for anyone: it holds no secret, and must work while a replica starts."""
-    return _once_if_anonymous(request, _json(_DISCOVERY))
+    return _once_if_anonymous(request, _json(document))
 
 
 async def _absent(request: web.Request) -> web.Response:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dispatcher.api.reports.visibility import API_SERVICE_NAME
 from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.server.process import Process
 from manager.apiserver.archive_link import ArchiveLink
@@ -12,10 +13,11 @@ from manager.apiserver.pod_access.routes import PodAccess
 from manager.apiserver.pod_access.targets import Targets
 from manager.apiserver.pod_access.tunnels import Tunnels
 from manager.apiserver.positions import Positions
-from manager.apiserver.registration import Registration
+from manager.apiserver.registration import NAME, FrontProxySettings, Registration
 from manager.apiserver.runs import Runs
 from manager.apiserver.server import Server, archive_routes
 from manager.apiserver.tails import Tails
+from manager.apiserver.visibility import Visibility
 from manager.apiserver.warning_events import WarningEvents
 from manager.clusters.registry import Workers
 from manager.dispatch.settings import keep_settings
@@ -35,15 +37,22 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> PodReach:
 
     runs, tunnels = Runs(process, workers, job_kinds), Tunnels()
     authenticator = Authenticator()
-    registration = Registration(process, authenticator)
-    process.when_leading("user API registration", registration.run)
+    front_proxy = FrontProxySettings(process, authenticator)
     serves = process.configuration.kfleet.user_api
+    # Under --no-admission, Kueue serves its visibility API itself.
+    for name, enabled in ((NAME, serves), (API_SERVICE_NAME, serves and process.admission)):
+        registration = Registration(process, front_proxy, name, enabled=enabled)
+        process.when_leading(f"registration of {name}", registration.run)
+        if enabled:
+            process.always(f"succession of {name}", registration.stand_by)
     if serves:
-        process.always("front proxy", registration.follow_front_proxy)
-        process.always("user API succession", registration.stand_by)
-        process.user_api_routes += Server(
-            authenticator, runs, Positions(process), Estimates(process)
-        ).routes()
+        process.always("front proxy", front_proxy.follow)
+        positions = Positions(process)
+        server = Server(authenticator, runs, positions, Estimates(process))
+        process.user_api_routes += server.routes()
+        process.user_api_routes += server.visibility_routes(
+            Visibility(process.cluster.view, positions)
+        )
         process.user_api_routes += archive_routes(Forwarder(authenticator, archive))
         targets = Targets(process.cluster.view, workers, job_kinds)
         process.user_api_routes += PodAccess(

@@ -234,9 +234,17 @@ class Dispatcher:
             self._process.cluster.view, self._settings(), forecast=forecast, budgets=self.budgets
         )
 
+    @property
+    def _role(self) -> str:
+        return self._process.configuration.leader_election.replica_role
+
     def _executor(self, context: Context[Key]) -> DispatchExecutor:
         return DispatchExecutor(
-            context, self._process.cluster, self.current_view, self._attempt_state_changed
+            context,
+            self._process.cluster,
+            self.current_view,
+            self._attempt_state_changed,
+            self._role,
         )
 
     def _start_leading(self) -> list[Key]:
@@ -259,7 +267,7 @@ class Dispatcher:
 
     @contextmanager
     def _gauges(self) -> Iterator[None]:
-        gauges = PlacementGauges(self._view)
+        gauges = PlacementGauges(self._view, self._role)
         REGISTRY.register(gauges)
         try:
             yield
@@ -320,7 +328,7 @@ class Dispatcher:
             return []
         self._enqueue(handlers.on_manager_change(self._view, kind, old, new))
         if kind is WORKLOAD and old and new:
-            metrics.observe_workload(old, new)
+            metrics.observe_workload(old, new, self._role)
         elif self._source and kind is not WORKLOAD:
             self._tell_admission(self._source.on_manager_change(kind, old, new))
         return []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dispatcher.api.actions import Action
-from dispatcher.api.kinds import OWN_ACCESS_REVIEW, POD
+from dispatcher.api.kinds import OWN_ACCESS_REVIEW, POD, WORKLOAD
 from dispatcher.api.objects import Key
 from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.executor import Context, Executor, Operation
@@ -35,6 +35,7 @@ from dispatcher.multicluster.core.steps import (
     Step,
 )
 from dispatcher.multicluster.core.view import OPEN_GATES, DispatchView
+from manager.dispatch.metrics import observe_remote_workload
 
 
 class DispatchExecutor(Executor[Key]):
@@ -46,8 +47,10 @@ class DispatchExecutor(Executor[Key]):
         manager: Cluster,
         view: Callable[[], DispatchView],
         on_attempt_state: Callable[[SetAttemptState], None],
+        role: str = "leader",
     ) -> None:
         super().__init__(context)
+        self._role = role
         self._manager = manager
         self._current_view = view
         self._on_attempt_state = on_attempt_state
@@ -174,6 +177,10 @@ class DispatchExecutor(Executor[Key]):
             if change:
                 self._set_attempt_state(change)
             raise
+        if remote.create.kind is WORKLOAD and (
+            own := self._view.manager.get(WORKLOAD, *remote.key)
+        ):
+            observe_remote_workload(own, self.cluster.client.name, self._role)
 
     async def _send_job(self, send: SendJob) -> None:
         _require(send.holds(self._view))

@@ -10,11 +10,14 @@ from prometheus_client.registry import Collector
 
 from dispatcher.api.conditions import find_condition
 from dispatcher.api.formats.times import parse_time
-from dispatcher.api.kinds import WORKLOAD
+from dispatcher.api.kinds import CLUSTER_QUEUE, MULTIKUEUE_CLUSTER, WORKLOAD
+from dispatcher.api.objects import name_of
 from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import PLACEMENT
 from dispatcher.jobframework.files.plan import awaited_sources
+from dispatcher.multicluster.clusters.members import members_of
+from dispatcher.multicluster.clusters.shares import config_of
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.files.outputs import count_unstored
 from dispatcher.multicluster.handlers import active_keys
@@ -35,8 +38,9 @@ class _Summary(NamedTuple):
 
 
 class PlacementGauges(Collector):
-    def __init__(self, view: DispatchView) -> None:
+    def __init__(self, view: DispatchView, role: str = "leader") -> None:
         self._view = view
+        self._role = role
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         view, now = self._view, time.time()
@@ -73,6 +77,24 @@ class PlacementGauges(Collector):
         yield GaugeMetricFamily(
             "kfleet_jobs_held_after_restore", "Jobs that may have run already.", unknown_fate
         )
+        yield self._cluster_status()
+
+    def _cluster_status(self) -> GaugeMetricFamily:
+        family = GaugeMetricFamily(
+            "multikueue_cluster_status",
+            "1 for the status of the worker's Active condition.",
+            labels=("cluster_queue", "cluster", "active", "replica_role"),
+        )
+        manager = self._view.manager
+        for queue in manager.all(CLUSTER_QUEUE):
+            config = config_of(manager, queue)
+            for worker in members_of(manager, name_of(config)) if config else ():
+                if cluster := manager.get(MULTIKUEUE_CLUSTER, "", worker):
+                    active = (find_condition(cluster, "Active") or {}).get("status", "Unknown")
+                    for status in ("True", "False", "Unknown"):
+                        labels = (name_of(queue), worker, status, self._role)
+                        family.add_metric(labels, status == active)
+        return family
 
 
 def _summarize(workload: Workload) -> _Summary | None:

@@ -23,6 +23,7 @@ from dispatcher.controller.cluster import Cluster
 from dispatcher.controller.declaration import Watch, parsed
 from dispatcher.controller.polling import Polling, PollingInformer
 from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.old_operators import OPERATOR_LABELS, OPERATOR_POD, operator_of
 from dispatcher.multicluster import handlers
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
@@ -50,7 +51,9 @@ Handler: TypeAlias = Callable[[Kind, Any, Any], list[Key]]
 def manager_watches(process: Process, handler: Handler) -> list[Watch[Key]]:
     """Returns the placement controller's watches."""
     watch, namespace = partial(_watch, handler), process.namespace
+    has_operators = any(operator_of(job_kind.kind) for job_kind in process.job_kinds)
     return [
+        *([watch(OPERATOR_POD, labels=OPERATOR_LABELS)] if has_operators else ()),
         watch(WORKLOAD),
         watch(NAMESPACE),
         watch(LEASE, namespace=namespace),

@@ -96,7 +96,7 @@ async def test_edits_are_checked_too(single, queues, namespace):
             {"controllerName": "b"},
             "spec.controllerName",
         ),
-        (kinds.RESOURCE_FLAVOR, flavor, {"nodeLabels": {"a": "c"}}, "spec.nodeLabels"),
+        (kinds.RESOURCE_FLAVOR, flavor, {"topologyName": "rows"}, "spec.topologyName"),
         (kinds.WORKLOAD, workload(), workload(pod_set(requests={"cpu": -1})), "requests[cpu]"),
     ]
     for kind, spec, edit, field in cases:

@@ -49,5 +49,5 @@ async def test_pods_that_cannot_start_move_or_are_parked_with_the_cause(fleet, a
     await explained(admin, "picky", "on gpu", "PodsUnschedulable", "node affinity/selector")
     pull = "it cannot pull the image busybox:no-such-tag"
     await explained(admin, "typo", "is parked", f"gpu: {pull}", f"cloud: {pull}", "name and tag")
-    await explained(admin, "claim", "is parked", "create ResourceClaimTemplate one-gpu")
+    await explained(admin, "claim", "ResourceClaimTemplate one-gpu does not exist")
     assert await admin.starts("typo") == await admin.starts("claim") == []

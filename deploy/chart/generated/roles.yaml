@@ -95,6 +95,7 @@ processes:
       - patch
       resourceNames:
       - v1alpha1.runs.kfleet.io
+      - v1beta2.visibility.kueue.x-k8s.io
     - apiGroups:
       - authentication.k8s.io
       resources:
@@ -308,6 +309,14 @@ processes:
       - rayjobs/status
       verbs:
       - patch
+    - apiGroups:
+      - resource.k8s.io
+      resources:
+      - resourceclaimtemplates
+      verbs:
+      - get
+      - list
+      - watch
     - apiGroups:
       - scheduling.k8s.io
       resources:
@@ -664,6 +673,14 @@ processes:
       - rayjobs/status
       verbs:
       - patch
+    - apiGroups:
+      - resource.k8s.io
+      resources:
+      - resourceclaimtemplates
+      verbs:
+      - get
+      - list
+      - watch
     - apiGroups:
       - scheduling.k8s.io
       resources:
@@ -1250,6 +1267,13 @@ unbound:
     - update
     - watch
   - apiGroups:
+    - resource.k8s.io
+    resources:
+    - resourceclaimtemplates
+    verbs:
+    - create
+    - get
+  - apiGroups:
     - runs.kfleet.io
     resources:
     - blocks
@@ -1324,6 +1348,12 @@ unbound:
     - patch
     - update
     - watch
+  - apiGroups:
+    - visibility.kueue.x-k8s.io
+    resources:
+    - localqueues/pendingworkloads
+    verbs:
+    - get
   kfleet-batch-viewer:
   - apiGroups:
     - admissionregistration.k8s.io
@@ -1516,6 +1546,13 @@ unbound:
     - update
     - watch
   - apiGroups:
+    - resource.k8s.io
+    resources:
+    - resourceclaimtemplates
+    verbs:
+    - create
+    - get
+  - apiGroups:
     - runs.kfleet.io
     resources:
     - blocks
@@ -1583,6 +1620,13 @@ unbound:
     - patch
     - update
     - watch
+  - apiGroups:
+    - visibility.kueue.x-k8s.io
+    resources:
+    - clusterqueues/pendingworkloads
+    - localqueues/pendingworkloads
+    verbs:
+    - get
   kfleet-manager-secrets:
   - apiGroups:
     - ''
@@ -1742,5 +1786,11 @@ runReader:
   - runs
   - runs/events
   - runs/log
+  verbs:
+  - get
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - localqueues/pendingworkloads
   verbs:
   - get

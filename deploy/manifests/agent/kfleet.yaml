@@ -367,6 +367,14 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - scheduling.k8s.io
   resources:
   - priorityclasses
@@ -562,6 +570,13 @@ rules:
   - update
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - create
+  - get
+- apiGroups:
   - runs.kfleet.io
   resources:
   - blocks
@@ -629,6 +644,13 @@ rules:
   - patch
   - update
   - watch
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - clusterqueues/pendingworkloads
+  - localqueues/pendingworkloads
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -760,6 +782,13 @@ rules:
   - update
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - create
+  - get
+- apiGroups:
   - runs.kfleet.io
   resources:
   - blocks
@@ -834,6 +863,12 @@ rules:
   - patch
   - update
   - watch
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - localqueues/pendingworkloads
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1463,14 +1498,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -1480,14 +1515,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -1583,7 +1618,7 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
-      path: /mutate/custom-jobs-0a776a
+      path: /mutate/custom-jobs-c72ea0
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
@@ -1591,14 +1626,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -1608,14 +1643,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -1645,7 +1680,7 @@ webhooks:
       || !object.spec.?suspend.orValue(false)
     name: condition-2
   matchPolicy: Equivalent
-  name: custom-jobs-0a776a.kfleet.io
+  name: custom-jobs-c72ea0.kfleet.io
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -2133,35 +2168,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-clusterqueues.kfleet.io
@@ -2199,35 +2234,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-localqueues.kfleet.io
@@ -2265,35 +2300,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueclusters.kfleet.io
@@ -2331,35 +2366,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueconfigs.kfleet.io
@@ -2397,35 +2432,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-namespaces.kfleet.io

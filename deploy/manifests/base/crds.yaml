@@ -3211,14 +3211,6 @@ spec:
               message: is immutable once the flavor has a topologyName
               rule: '!has(oldSelf.topologyName) || (has(self.topologyName) ? has(oldSelf.topologyName)
                 && self.topologyName == oldSelf.topologyName : !has(oldSelf.topologyName))'
-            - fieldPath: .nodeLabels
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.nodeLabels) ? has(oldSelf.nodeLabels) &&
-                self.nodeLabels == oldSelf.nodeLabels : !has(oldSelf.nodeLabels))'
-            - fieldPath: .tolerations
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.tolerations) ? has(oldSelf.tolerations) &&
-                self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations))'
         type: object
     served: true
     storage: true
@@ -3301,14 +3293,6 @@ spec:
               message: is immutable once the flavor has a topologyName
               rule: '!has(oldSelf.topologyName) || (has(self.topologyName) ? has(oldSelf.topologyName)
                 && self.topologyName == oldSelf.topologyName : !has(oldSelf.topologyName))'
-            - fieldPath: .nodeLabels
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.nodeLabels) ? has(oldSelf.nodeLabels) &&
-                self.nodeLabels == oldSelf.nodeLabels : !has(oldSelf.nodeLabels))'
-            - fieldPath: .tolerations
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.tolerations) ? has(oldSelf.tolerations) &&
-                self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations))'
         type: object
     served: true
     storage: false
@@ -3376,8 +3360,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
-                - message: is immutable; delete the object and create it again
-                  rule: self == oldSelf
+                - message: is immutable, unless kubernetes.io/hostname is and stays the last level
+                  rule: self == oldSelf || self[size(self) - 1].nodeLabel == 'kubernetes.io/hostname'
+                    && oldSelf[size(oldSelf) - 1].nodeLabel == 'kubernetes.io/hostname'
                 - message: must not repeat an entry
                   rule: self.all(a, self.exists_one(b, a == b))
                 - message: kubernetes.io/hostname must be the last level
@@ -3425,8 +3410,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
-                - message: is immutable; delete the object and create it again
-                  rule: self == oldSelf
+                - message: is immutable, unless kubernetes.io/hostname is and stays the last level
+                  rule: self == oldSelf || self[size(self) - 1].nodeLabel == 'kubernetes.io/hostname'
+                    && oldSelf[size(oldSelf) - 1].nodeLabel == 'kubernetes.io/hostname'
                 - message: must not repeat an entry
                   rule: self.all(a, self.exists_one(b, a == b))
                 - message: kubernetes.io/hostname must be the last level
@@ -3667,7 +3653,7 @@ spec:
                       description: The fewest pods with which the job may start. One pod set at most may
                         have it.
                       format: int32
-                      minimum: 1
+                      minimum: 0
                       type: integer
                     name:
                       default: main

@@ -303,6 +303,7 @@ rules:
   - apiregistration.k8s.io
   resourceNames:
   - v1alpha1.runs.kfleet.io
+  - v1beta2.visibility.kueue.x-k8s.io
   resources:
   - apiservices
   verbs:
@@ -524,6 +525,14 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - scheduling.k8s.io
   resources:
   - priorityclasses
@@ -720,6 +729,13 @@ rules:
   - update
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - create
+  - get
+- apiGroups:
   - runs.kfleet.io
   resources:
   - blocks
@@ -787,6 +803,13 @@ rules:
   - patch
   - update
   - watch
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - clusterqueues/pendingworkloads
+  - localqueues/pendingworkloads
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -918,6 +941,13 @@ rules:
   - update
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
+  verbs:
+  - create
+  - get
+- apiGroups:
   - runs.kfleet.io
   resources:
   - blocks
@@ -992,6 +1022,12 @@ rules:
   - patch
   - update
   - watch
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - localqueues/pendingworkloads
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -1092,6 +1128,12 @@ rules:
   - runs
   - runs/events
   - runs/log
+  verbs:
+  - get
+- apiGroups:
+  - visibility.kueue.x-k8s.io
+  resources:
+  - localqueues/pendingworkloads
   verbs:
   - get
 ---
@@ -1875,14 +1917,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -1892,14 +1934,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -2098,7 +2140,7 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
-      path: /mutate/custom-jobs-9da946
+      path: /mutate/custom-jobs-895fc0
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
@@ -2106,14 +2148,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -2123,14 +2165,14 @@ webhooks:
       'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
       'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
       'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
+      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
+      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
+      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
+      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
+      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
       'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
       'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
       'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
@@ -2157,7 +2199,7 @@ webhooks:
       || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     name: condition-1
   matchPolicy: Equivalent
-  name: custom-jobs-9da946.kfleet.io
+  name: custom-jobs-895fc0.kfleet.io
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -3341,35 +3383,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-clusterqueues.kfleet.io
@@ -3407,35 +3449,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-localqueues.kfleet.io
@@ -3473,35 +3515,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueclusters.kfleet.io
@@ -3539,35 +3581,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-multikueueconfigs.kfleet.io
@@ -3605,35 +3647,35 @@ webhooks:
       'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
       'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
       'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
-      'kfleet.io/dependency-state', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files',
-      'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
-      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
-      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/exports-from',
-      'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
-      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
+      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
+      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
   name: keys-of-namespaces.kfleet.io

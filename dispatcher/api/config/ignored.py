@@ -10,16 +10,14 @@ _COMMON = {
     *_under("controller", "groupKindConcurrency cacheSyncTimeout"),
     *_under("health", "healthProbeBindAddress readinessEndpointName livenessEndpointName"),
     *_under("internalCertManagement", "enable webhookServiceName webhookSecretName"),
-    *_under("metrics.localQueueMetrics", "enable localQueueSelector"),
     *_under("objectRetentionPolicies", "workloads"),
     *_under("objectRetentionPolicies.workloads", "afterFinished afterDeactivatedByKueue"),
     *_under("tls", "minVersion cipherSuites curvePreferences"),
     *_under("webhook", "port host certDir"),
     "featureGates",
     "metrics.customLabels",
-    "multiKueue.externalFrameworks",
     "pprofBindAddress",
-    "resources.deviceClassMappings",
+    "resources.deviceClassMappings.sources",
 }
 
 IGNORED_KEYS = {
@@ -34,5 +32,7 @@ IGNORED_KEYS = {
         *_under("multiKueue.clusterProfile", "accessProviders credentialsProviders"),
         *_under("visibilityServer", "bindAddress bindPort"),
         "resources.quotaCheckStrategy",
+        "waitForPodsReady.maxTimeoutOnWorkload",
+        "waitForPodsReady.unscheduledTimeout",
     },
 }

@@ -4,10 +4,11 @@ Durations are in seconds. A feature that is off is None.
 """
 
 import difflib
+from collections import Counter
 from functools import cached_property
 from typing import Annotated, Literal, Self, cast
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dispatcher.api.config.job_kinds import ExternalName
 from dispatcher.api.config.settings import Settings
@@ -48,6 +49,11 @@ class LeaderElection(Section):
     resource_lock: Literal["leases"] = "leases"
     resource_name: DnsName | None = None
     resource_namespace: DnsLabel | None = None
+
+    @property
+    def replica_role(self) -> str:
+        """The label that Kueue's metrics have on the replica that does the work."""
+        return "leader" if self.leader_elect else "standalone"
 
     @model_validator(mode="after")
     def _leader_stops_before_its_lease_lapses(self) -> Self:
@@ -120,16 +126,39 @@ class AdmissionFairSharing(Section):
         return interval or 300.0
 
 
+def _not_pods(name: str) -> str:
+    if name == "pods":
+        raise ValueError("pods is reserved for the number of pods; choose another name")
+    return name
+
+
+ResourceName = Annotated[Text, AfterValidator(_not_pods)]
+
+
 class Transformation(Section):
     input: Text
     strategy: Literal["Retain", "Replace"] = "Retain"
     multiply_by: str = ""
-    outputs: dict[Text, Quantity] = Field(default_factory=dict)
+    outputs: dict[ResourceName, Quantity] = Field(default_factory=dict)
+
+
+class DeviceClassMapping(Section):
+    name: ResourceName
+    device_class_names: Annotated[list[DnsName], Field(min_length=1)]
 
 
 class Resources(Section):
     exclude_resource_prefixes: list[Text] = Field(default_factory=list)
     transformations: list[Transformation] = Field(default_factory=list)
+    device_class_mappings: list[DeviceClassMapping] = Field(default_factory=list)
+
+    @field_validator("device_class_mappings")
+    @classmethod
+    def _one_per_class(cls, mappings: list[DeviceClassMapping]) -> list[DeviceClassMapping]:
+        classes = [name for mapping in mappings for name in mapping.device_class_names]
+        if twice := next((name for name, count in Counter(classes).items() if count > 1), None):
+            raise ValueError(f"has the DeviceClass {twice} twice")
+        return mappings
 
     @field_validator("transformations")
     @classmethod
@@ -142,10 +171,16 @@ class Resources(Section):
         return transformations
 
 
+class LocalQueueMetrics(Section):
+    enable: bool = True
+    local_queue_selector: Selector | None = None
+
+
 class Metrics(Section):
     bind_address: str = ""
     """Empty for no HTTPS port."""
     enable_cluster_queue_resources: bool = False
+    local_queue_metrics: LocalQueueMetrics = LocalQueueMetrics()
 
     @field_validator("bind_address", mode="before")
     @classmethod
@@ -157,6 +192,15 @@ class IncrementalDispatcherConfig(Section):
     step_size: Annotated[int, Field(ge=1, lt=2**31)] = 3
 
 
+class ExternalFramework(Section):
+    name: ExternalName
+
+    @property
+    def framework(self) -> str:
+        kind, _, group = self.name.split(".", 2)
+        return f"{group}/{kind.lower()}"
+
+
 class MultiKueue(Section):
     origin: LabelValue = "multikueue"
     gc_interval: Duration = 60.0
@@ -164,6 +208,7 @@ class MultiKueue(Section):
     worker_lost_timeout: Duration = 900.0
     dispatcher_name: str = ""
     incremental_dispatcher_config: IncrementalDispatcherConfig = IncrementalDispatcherConfig()
+    external_frameworks: list[ExternalFramework] = Field(default_factory=list)
 
     @property
     def strategy(self) -> Strategy:

@@ -49,6 +49,12 @@ def parse_configuration(
         for name in configuration.integrations.frameworks
         if name not in known
     ]
+    warnings += [
+        f"multiKueue.externalFrameworks: {each.name} is not dispatched until an entry of "
+        "kfleet.jobKinds says where its pod templates are"
+        for each in configuration.multi_kueue.external_frameworks
+        if each.framework not in known or each.framework not in configuration.frameworks
+    ]
     return configuration, warnings
 
 

@@ -23,13 +23,10 @@ class ResourceFlavorSpec(Model):
             "a flavor with a topologyName needs at least one node label",
             "nodeLabels",
         ),
-        *(
-            rule(
-                f"!has(oldSelf.topologyName) || {unchanged(field)}",
-                "is immutable once the flavor has a topologyName",
-                field,
-            )
-            for field in ("topologyName", "nodeLabels", "tolerations")
+        rule(
+            f"!has(oldSelf.topologyName) || {unchanged('topologyName')}",
+            "is immutable once the flavor has a topologyName",
+            "topologyName",
         ),
     )
 

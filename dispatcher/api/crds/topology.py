@@ -5,7 +5,6 @@ from typing import Annotated
 from dispatcher.api.crds.base import (
     ATOMIC,
     DISTINCT,
-    IMMUTABLE,
     Model,
     Resource,
     checked,
@@ -19,6 +18,12 @@ _HOST_COMES_LAST = rule(
     "self.all(level, level.nodeLabel != 'kubernetes.io/hostname' || level == self[size(self) - 1])",
     "kubernetes.io/hostname must be the last level",
 )
+# An assignment names only its hosts, so it stays valid whatever becomes of the levels above them.
+_KEEPS_HOSTS = rule(
+    "self == oldSelf || self[size(self) - 1].nodeLabel == 'kubernetes.io/hostname'"
+    " && oldSelf[size(oldSelf) - 1].nodeLabel == 'kubernetes.io/hostname'",
+    "is immutable, unless kubernetes.io/hostname is and stays the last level",
+)
 
 
 class TopologyLevel(Model):
@@ -28,7 +33,7 @@ class TopologyLevel(Model):
 
 class TopologySpec(Model):
     levels: Annotated[
-        list[TopologyLevel], ATOMIC, size(1, 16), checked(IMMUTABLE, DISTINCT, _HOST_COMES_LAST)
+        list[TopologyLevel], ATOMIC, size(1, 16), checked(_KEEPS_HOSTS, DISTINCT, _HOST_COMES_LAST)
     ]
     """From the widest to the narrowest, such as block, rack, host."""
 

@@ -63,7 +63,7 @@ class TopologyRequest(Model):
 class PodSet(Model):
     name: ShortName = "main"
     count: Count = 1
-    min_count: Positive | None = None
+    min_count: Count | None = None
     """The fewest pods with which the job may start. One pod set at most may have it."""
     template: Annotated[Json, _SCHEMALESS]
     """A pod template, as in a Job."""

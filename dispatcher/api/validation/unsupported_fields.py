@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dispatcher.api import keys
 from dispatcher.api.config import Configuration
 from dispatcher.api.formats import slices
-from dispatcher.api.formats.findings import Finding, Findings, ignored
+from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import ReadOnlyJson, annotations_of, labels_of
 from dispatcher.api.types import AnyJob, HasMetadata, PodTemplateSpec, Workload
@@ -42,7 +42,10 @@ _TOPOLOGY: tuple[str, ...] = (
     keys.UNCONSTRAINED_TOPOLOGY,
 )
 _TOPOLOGY += slices.ANNOTATIONS
-_ON_TEMPLATES = {"labels": (keys.POD_SET,), "annotations": (*_TOPOLOGY, keys.POD_WORKLOAD)}
+_ON_TEMPLATES = {
+    "labels": (keys.POD_SET, keys.CLUSTER_QUEUE_NAME, keys.LOCAL_QUEUE_NAME),
+    "annotations": (*_TOPOLOGY, keys.POD_WORKLOAD),
+}
 _HOMES = {
     **{key: f"the {field} of the job" for field, own in _ON_JOBS.items() for key in own},
     **dict.fromkeys(_TOPOLOGY, "the annotations of the pod template"),
@@ -51,7 +54,7 @@ _MAX_WARNINGS = 10
 
 
 def check_job_keys(job: AnyJob, templates: Mapping[str, PodTemplateSpec]) -> list[Finding]:
-    """Kueue's keys on a job and on its pod templates, by pod set, and the templates' claims."""
+    """Kueue's keys on a job and on its pod templates, by pod set."""
     places: list[tuple[str, HasMetadata, Mapping[str, Sequence[str]]]] = [
         ("metadata", job, _ON_JOBS)
     ]
@@ -65,12 +68,7 @@ def check_job_keys(job: AnyJob, templates: Mapping[str, PodTemplateSpec]) -> lis
         # These have their own checks, wherever they stand.
         if field == "labels" or key not in topology_annotations(obj)
     ]
-    found = [Finding(where, _why(key), warning=True) for where, key in in_vain[:_MAX_WARNINGS]]
-    return found + [
-        ignored(f"pod set {name}: spec.resourceClaims", "its devices are not counted in any quota")
-        for name, template in templates.items()
-        if (template.get("spec") or {}).get("resourceClaims")
-    ]
+    return [Finding(where, _why(key), warning=True) for where, key in in_vain[:_MAX_WARNINGS]]
 
 
 def check_workload_keys(workload: Workload) -> Findings:

@@ -15,7 +15,12 @@ from dispatcher.jobframework.job.run import QueuedJob
 from dispatcher.jobframework.job.spec_edits import is_edited, spec_hash
 from dispatcher.jobframework.settings import Settings
 from dispatcher.jobframework.workload import ownership, priority
-from dispatcher.jobframework.workload.matching import charge_differs, mismatch, tolerations_differ
+from dispatcher.jobframework.workload.matching import (
+    charge_differs,
+    mismatch,
+    tolerations_differ,
+    topology_differs,
+)
 from dispatcher.jobframework.workload.oversized import TOO_LARGE, why_too_large
 from dispatcher.jobframework.workload.pods_ready import note_readiness
 from dispatcher.jobframework.workload.requeue import holds_quota
@@ -26,6 +31,7 @@ from dispatcher.jobframework.workload.templates import (
 )
 
 OUT_OF_SYNC = "OutOfSync"
+NO_PRIORITY_CLASS = "PriorityClassNotFound"
 
 _DIFFERS = "The job differs from its prebuilt Workload in"
 
@@ -47,7 +53,11 @@ def create(view: ClusterView, settings: Settings, queued: QueuedJob, *, held: bo
         return [queued.event(TOO_LARGE, f"The job is not queued: {too_large}", warning=True)]
     if queued.dispatched and asks_to_spread(job) and find_condition(job, SPREAD) is None:
         return []  # The array controller has yet to say whether the job runs whole.
-    return [Create(WORKLOAD, build_workload(view, settings, queued))]
+    workload = build_workload(view, settings, queued)
+    if missing := annotations_of(workload).get(keys.MISSING_PRIORITY_CLASS):
+        message = f"The job waits until priority class {missing} exists"
+        return [Create(WORKLOAD, workload), queued.event(NO_PRIORITY_CLASS, message, warning=True)]
+    return [Create(WORKLOAD, workload)]
 
 
 def build_workload(view: ClusterView, settings: Settings, queued: QueuedJob) -> MutableWorkload:
@@ -71,6 +81,8 @@ def claim(view: ClusterView, queued: QueuedJob, workload: Workload) -> list[Acti
     if refusing := _refuse_prebuilt(queued, workload):
         return refusing
     job_kind, job = queued.job_kind, queued.job
+    if topology_differs(job_kind, job, workload):
+        return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} the topology that it asks for")
     if ownership.runs_once(workload) and charge_differs(view, job_kind, job, workload):
         return run.fail(queued, workload, OUT_OF_SYNC, f"{_DIFFERS} what its pods are charged")
     edited = editable(workload)

@@ -17,6 +17,7 @@ from dispatcher.scheduler.objects.read.template_schema import RequestError
 
 MAX_EXECUTION_LIMIT = 2**31 - 1
 _CONTAINER_FIELDS = ("containers", "initContainers", "resources")
+_LEVEL_KEYS = {"required": keys.REQUIRED_TOPOLOGY, "preferred": keys.PREFERRED_TOPOLOGY}
 _PLACEMENT_FIELDS = (
     "affinity",
     "nodeSelector",
@@ -61,7 +62,7 @@ def mismatch(
     if [pod_set["name"] for pod_set in submitted] != [pod_set["name"] for pod_set in queued]:
         return "the list of pod sets"
     granted = {} if job_kind.is_suspended(job) else admitted_counts(workload)
-    fields = (*_CONTAINER_FIELDS, *(_PLACEMENT_FIELDS if placement else ()))
+    fields = (*_CONTAINER_FIELDS, "resourceClaims", *(_PLACEMENT_FIELDS if placement else ()))
     for now, ours, theirs in zip(present, submitted, queued, strict=True):
         name = ours["name"]
         same_size = all(ours.get(size) == theirs.get(size) for size in ("count", "minCount"))
@@ -87,6 +88,17 @@ def tolerations_differ(job_kind: JobKind, job: AnyJob, workload: Workload) -> bo
     return not all(
         same_meaning(_pod_spec(ours).get("tolerations"), _pod_spec(theirs).get("tolerations"))
         for ours, theirs in pairs
+    )
+
+
+def topology_differs(job_kind: JobKind, job: AnyJob, workload: Workload) -> bool:
+    """Whether a pod template asks for a level that its pod set does not."""
+    templates = job_kind.pod_templates(job)
+    return any(
+        level != (pod_set.get("topologyRequest") or {}).get(field)
+        for pod_set in workload["spec"]["podSets"]
+        for field, key in _LEVEL_KEYS.items()
+        if (level := annotations_of(templates.get(pod_set["name"], {})).get(key))
     )
 
 

@@ -13,11 +13,16 @@ from dispatcher.api.workloads import has_quota
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.edits import set_annotation
 
+DEFAULT_CLASS = "default"
+"""The WorkloadPriorityClass of a job that names none, if it exists."""
+
 
 def follow_job_priority(view: ClusterView, job: AnyJob, workload: MutableWorkload) -> None:
-    """Edits the Workload: the job's label rules, then its pods' class, then the global default."""
+    """Edits the Workload: by the job's label, or else the class `default`, or else by its pods."""
     if name := labels_of(job).get(keys.PRIORITY_CLASS):
         _follow(view, workload, WORKLOAD_PRIORITY_CLASS, name)
+    elif view.store(WORKLOAD_PRIORITY_CLASS).get(("", DEFAULT_CLASS)):
+        _follow(view, workload, WORKLOAD_PRIORITY_CLASS, DEFAULT_CLASS)
     else:
         job_kind = kind_of_owner(controller_of(workload))
         name = (job_kind.priority_class(job) if job_kind else "") or _pod_class(workload)

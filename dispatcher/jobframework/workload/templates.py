@@ -18,6 +18,7 @@ from dispatcher.api.objects import (
     annotations_of,
     clone,
     editable,
+    labels_of,
     name_of,
     status_of,
     uid_of,
@@ -39,6 +40,8 @@ from dispatcher.jobframework.edits import set_annotation
 # Each field that a start may add to, with the part of the pod template that holds it.
 _MAPS = {"labels": "metadata", "annotations": "metadata", "nodeSelector": "spec"}
 _LISTS = {"tolerations": "spec", "schedulingGates": "spec"}
+_QUEUE_LABELS = {keys.LOCAL_QUEUE_NAME, keys.CLUSTER_QUEUE_NAME}
+_MAX_LABEL = 63
 _RECORD_SHAPE = {
     str: {**{field: [str] for field in _MAPS}, **dict.fromkeys(_LISTS, int), "count": (int, int)}
 }
@@ -120,8 +123,26 @@ def as_started(
             job_kind.set_count(started, name, count)
     if started != submitted:
         _record(job_kind, started, job_kind.pod_sets(submitted), _MAPS)
+    # These are not recorded, so that a stop needs no write for them alone.
+    if placed and marked:
+        for template in job_kind.editable_templates(started).values():
+            template.setdefault("metadata", {}).setdefault("labels", {}).update(
+                queue_labels(workload)
+            )
+        job_kind.save_templates(started)
     job_kind.set_suspended(started, False)
     return started
+
+
+def queue_labels(workload: Workload) -> dict[str, str]:
+    """The labels that name a pod's queues. A name that is too long for a label is left out."""
+    names = {
+        keys.LOCAL_QUEUE_NAME: workload["spec"].get("queueName", ""),
+        keys.CLUSTER_QUEUE_NAME: (status_of(workload).get("admission") or {}).get(
+            "clusterQueue", ""
+        ),
+    }
+    return {label: name for label, name in names.items() if 0 < len(name) <= _MAX_LABEL}
 
 
 def as_submitted(job_kind: JobKind, job: AnyJob) -> MutableAnyJob:
@@ -134,7 +155,22 @@ def as_submitted(job_kind: JobKind, job: AnyJob) -> MutableAnyJob:
     if text and (record := parse_json(text, _RECORD_SHAPE)):
         _undo(job_kind, submitted, record)
         job_kind.save_templates(submitted)
+    if job_kind.managed_by(job) != keys.DISPATCH_CONTROLLER and any(
+        _QUEUE_LABELS & labels_of(each).keys() for each in job_kind.pod_templates(job).values()
+    ):
+        for template in job_kind.editable_templates(submitted).values():
+            _remove_queue_labels(template)
+        job_kind.save_templates(submitted)
     return submitted
+
+
+def _remove_queue_labels(template: MutablePodTemplateSpec) -> None:
+    metadata = template.setdefault("metadata", {})
+    labels = metadata.pop("labels", None) or {}
+    if others := {name: value for name, value in labels.items() if name not in _QUEUE_LABELS}:
+        metadata["labels"] = others
+    if not metadata:
+        del template["metadata"]
 
 
 def record_foreign_start(job_kind: JobKind, job: MutableAnyJob, workload: Workload) -> None:

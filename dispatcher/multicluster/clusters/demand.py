@@ -44,7 +44,8 @@ def read_demand(workload: Workload, flavors: tuple[str, ...] = ()) -> Demand:
     for pod_set in workload["spec"]["podSets"]:
         count = pod_set.get("count", 1)
         per_pod = _per_pod(orjson.dumps(pod_set["template"].get("spec") or {}))
-        pod_sets.append(PodSetDemand(per_pod, count, min(pod_set.get("minCount", count), count)))
+        least = min(max(1, pod_set.get("minCount", count)), count)
+        pod_sets.append(PodSetDemand(per_pod, count, least))
     queue = workload["spec"].get("queueName", "")
     return Demand(workload["metadata"]["namespace"], queue, tuple(pod_sets), flavors)
 

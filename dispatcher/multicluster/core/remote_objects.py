@@ -33,7 +33,7 @@ from dispatcher.integrations.pods import is_live
 from dispatcher.integrations.references import containers_of
 from dispatcher.jobframework.job import limits
 from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
-from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted
+from dispatcher.jobframework.workload.templates import admitted_counts, as_submitted, queue_labels
 from dispatcher.multicluster.core.chunks import restrict_to_chunk
 from dispatcher.multicluster.core.dispatch import Dispatch
 from dispatcher.multicluster.core.settings import DispatchSettings
@@ -60,6 +60,7 @@ _NOT_COPIED = frozenset(
         keys.CHUNK_WIDTH,
         keys.CLUSTER,
         keys.COPY_UID,
+        keys.DEVICES,
         keys.FENCE_EPOCH,
         keys.JOB_UID,
         keys.LIMITS,
@@ -306,6 +307,7 @@ def build_job(
         template.update(charged)
         pod = template["metadata"] = template.get("metadata") or {}
         pod["labels"] = _pod_labels(settings, pod.get("labels") or {}, dispatch.run, fence_epoch)
+        pod["labels"] |= queue_labels(remote_workload)
         identity = {keys.ATTEMPT: str(dispatch.placement.attempt), keys.CLUSTER: worker}
         pod["annotations"] = {**(pod.get("annotations") or {}), **identity}
         if "minCount" in pod_set:

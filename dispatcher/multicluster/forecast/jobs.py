@@ -94,7 +94,7 @@ def _rounds(dispatch: Dispatch, job: Job) -> int:
     pod_set, winner = dispatch.workload["spec"]["podSets"][0], dispatch.placement.winner
     admission = status_of(dispatch.workload).get("admission")
     # Until a worker has admitted the job, it may get as few pods at once as it accepts.
-    width = pod_set.get("minCount") or pod_set["count"]
+    width = max(1, pod_set["minCount"]) if "minCount" in pod_set else pod_set["count"]
     if winner and admission:
         reserved = admission["podSetAssignments"][0].get("count", width)
         width = winner.counts.get(pod_set["name"], reserved)

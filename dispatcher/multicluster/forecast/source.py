@@ -10,6 +10,7 @@ from dispatcher.api.objects import annotations_of, key_of, status_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import by_owner, owner_value
+from dispatcher.integrations.old_operators import OPERATOR_POD, changes_verdict
 from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.clusters.quotas import QUEUE_KINDS
 from dispatcher.multicluster.core.dispatch import Dispatch, load_dispatch
@@ -72,6 +73,8 @@ class ForecastSource:
             changed = dispatch_fields_of(kind, old) != dispatch_fields_of(kind, new)
         elif kind is NAMESPACE:
             changed = not (old and new) or annotations_of(old) != annotations_of(new)
+        elif kind is OPERATOR_POD:
+            changed = changes_verdict(old, new)
         elif kind is CLAIM_HOME or (view.settings.job_kind_of(old) and awaiting(view, old, new)):
             changed = True
         elif new and view.settings.job_kind_of(new):

@@ -12,6 +12,7 @@ from dispatcher.api.queues import cluster_queue_behind, dispatch_check_of
 from dispatcher.api.reasons import Code, join_reasons
 from dispatcher.api.workloads import has_quota
 from dispatcher.integrations.kind import JobKind
+from dispatcher.integrations.old_operators import why_run_twice
 from dispatcher.multicluster.clusters.agent_report import AgentReport, read_report
 from dispatcher.multicluster.clusters.checks import config_name_of
 from dispatcher.multicluster.clusters.demand import Demand, read_demand
@@ -73,6 +74,8 @@ def find_candidates(
         return Candidates(demand, problem=problem)
     if config.problem:
         return Candidates(demand, problem=config.problem)
+    if dispatch.job_kind and (twice := why_run_twice(manager, dispatch.job_kind, dispatch.job)):
+        return Candidates(demand, problem=twice)
     if manager.synced(NAMESPACE) and manager.store(NAMESPACE).get(("", demand.namespace)) is None:
         return Candidates(demand, problem="Waiting to see which workers the namespace may use")
     try:

@@ -140,11 +140,13 @@ def _least_totals(
     larger: Mapping[str, Mapping[str, int]],
 ) -> Iterator[tuple[str, int]]:
     """Yields what the job needs of each raised resource, with as few pods as it accepts."""
-    least = {pod_set["name"]: pod_set.get("minCount") for pod_set in workload["spec"]["podSets"]}
+    least = {
+        each["name"]: each["minCount"] for each in workload["spec"]["podSets"] if "minCount" in each
+    }
     for resource in sorted({resource for requests in larger.values() for resource in requests}):
         amounts = (
             _per_pod(pod_set).get(resource, 0)
-            * min(least.get(pod_set.name) or pod_set.count, pod_set.count)
+            * min(max(1, least.get(pod_set.name, pod_set.count)), pod_set.count)
             for pod_set in admitted
         )
         yield resource, sum(amounts)

@@ -8,13 +8,14 @@ import orjson
 
 from dispatcher.api import keys
 from dispatcher.api.formats.shapes import parse_json
-from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
+from dispatcher.api.kinds import RESOURCE_CLAIM_TEMPLATE, SECRET, SERVICE, Kind
 from dispatcher.api.objects import Json, ReadOnlyJson, labels_of
 from dispatcher.api.types import ConfigMap, Object, Secret, Service
 
 MAX_BYTES = 4 << 20
 
 _DATA_FIELDS = ("data", "binaryData", "type")
+_CLAIM_KEY = "claim-template.json"
 _SERVICE_KEY = "service.json"
 _SERVICE_SHAPE = {"spec": {"selector": {str: str}, "ports": [dict]}}
 _PORT_FIELDS = ("name", "port", "protocol", "appProtocol", "targetPort")
@@ -25,9 +26,9 @@ _UID_LABELS = ("batch.kubernetes.io/controller-uid", "controller-uid")
 
 
 def may_propagate(kind: Kind, original: Object) -> bool:
-    """Whether the object's label allows it. A Secret must opt in, and a ConfigMap may opt out."""
+    """Whether the object's label allows it. A Secret must opt in, and others may opt out."""
     label = labels_of(original).get(keys.TRAVEL)
-    return kind is SERVICE or label == "true" or (kind is CONFIG_MAP and label is None)
+    return kind is SERVICE or label == "true" or (kind is not SECRET and label is None)
 
 
 def why_invalid(service: Service) -> str:
@@ -43,10 +44,18 @@ def service_snapshot(service: Service) -> Json:
     return {"immutable": True, "data": {_SERVICE_KEY: orjson.dumps(_headless(service)).decode()}}
 
 
+def claim_template_snapshot(template: ReadOnlyJson) -> Json:
+    """Returns the fields of the ConfigMap that is a ResourceClaimTemplate's snapshot."""
+    return {"immutable": True, "data": {_CLAIM_KEY: orjson.dumps(template["spec"]).decode()}}
+
+
 def remote_content(
     kind: Kind, snapshot: ConfigMap | Secret, pod_labels: dict[str, str]
 ) -> Json | None:
     """Returns the fields of the object to create on a worker, or None for a damaged snapshot."""
+    if kind is RESOURCE_CLAIM_TEMPLATE:
+        spec = parse_json((snapshot.get("data") or {}).get(_CLAIM_KEY, ""), {"spec": dict})
+        return {"spec": spec} if spec else None
     if kind is not SERVICE:
         return data_of(snapshot)
     stored = parse_json((snapshot.get("data") or {}).get(_SERVICE_KEY, ""), _SERVICE_SHAPE)

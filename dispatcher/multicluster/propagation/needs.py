@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE
+from dispatcher.api.kinds import CONFIG_MAP, RESOURCE_CLAIM_TEMPLATE, SECRET, SERVICE
 from dispatcher.api.objects import is_deleting, labels_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.types import Object
 from dispatcher.integrations.references import Need, Reference
 from dispatcher.multicluster.core.dispatch import Dispatch
-from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.core.steps import Found, Read
 from dispatcher.multicluster.propagation import resources
 
@@ -73,11 +72,13 @@ class Needs:
         return ""
 
     def _why_not_sent(self, reference: Reference) -> str:
-        if reference.kind not in PROPAGATED_KINDS:
+        if reference.kind not in resources.SENT_KINDS:
             return "which cannot be propagated: create it there"
         state = resources.state_of(self.dispatch, reference)
         if state == resources.SNAPSHOTTED and reference.kind is CONFIG_MAP:
             return "which the manager was not permitted to send when the race began"
+        if state == resources.SNAPSHOTTED and reference.kind is RESOURCE_CLAIM_TEMPLATE:
+            return "which is sent only to a worker that kfleet's agent admits on: create it there"
         if state == resources.SNAPSHOTTED:
             return f"and is sent no Secret while it has the label {keys.UNTRUSTED}"
         if state == resources.UNREAD:
@@ -90,7 +91,7 @@ class Needs:
         if state == resources.NOT_PROPAGATED and reference.kind is SECRET:
             command = f"{label} {reference.name} {keys.TRAVEL}=true"
             return f"which is propagated only with a label: {command}"
-        if state == resources.NOT_PROPAGATED and reference.kind is CONFIG_MAP:
+        if state == resources.NOT_PROPAGATED:
             return f"whose label turns off propagation: {label} {reference.name} {keys.TRAVEL}-"
         with_label = f" with the label {keys.TRAVEL}=true" if reference.kind is SECRET else ""
         return f"which the manager lacks too: create it there, or on the manager{with_label}"

@@ -7,7 +7,15 @@ from collections.abc import Iterable
 from dispatcher.api import keys
 from dispatcher.api.arrays.chunks import array_uid_of
 from dispatcher.api.formats.names import DNS_SUBDOMAIN
-from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, SECRET, SERVICE, Kind
+from dispatcher.api.kinds import (
+    CONFIG_MAP,
+    LEASE,
+    MULTIKUEUE_CLUSTER,
+    RESOURCE_CLAIM_TEMPLATE,
+    SECRET,
+    SERVICE,
+    Kind,
+)
 from dispatcher.api.objects import annotations_of, labels_of, name_of, uid_of
 from dispatcher.api.types import (
     ConfigMap,
@@ -18,11 +26,15 @@ from dispatcher.api.types import (
     Workload,
 )
 from dispatcher.integrations.references import Need, Reference, references_of
+from dispatcher.multicluster.clusters.agent_report import read_report
 from dispatcher.multicluster.core.dispatch import Dispatch, templates_of
 from dispatcher.multicluster.core.remote_objects import PROPAGATED_KINDS
 from dispatcher.multicluster.core.steps import Read
 from dispatcher.multicluster.core.view import DispatchView, RunId
+from dispatcher.multicluster.fencing.fence import AGENT_LEASE
 
+SENT_KINDS = (*PROPAGATED_KINDS, RESOURCE_CLAIM_TEMPLATE)
+"""A ResourceClaimTemplate is rare, so it is not watched on workers. It goes with its owner."""
 SNAPSHOT_LOST = "SnapshotLost"
 
 # What the manager found of each object. These values are stored in the placement.
@@ -52,7 +64,7 @@ def needs_of(dispatch: Dispatch) -> dict[Reference, Need]:
 
 def candidates_of(dispatch: Dispatch) -> list[Reference]:
     """Returns the job's references whose kind can be propagated."""
-    return [reference for reference in needs_of(dispatch) if reference.kind in PROPAGATED_KINDS]
+    return [reference for reference in needs_of(dispatch) if reference.kind in SENT_KINDS]
 
 
 def state_of(dispatch: Dispatch, reference: Reference) -> str | None:
@@ -84,7 +96,14 @@ def resources_for(
         for reference in candidates_of(dispatch)
         if state_of(dispatch, reference) == SNAPSHOTTED
         and (trusted or reference.kind is not SECRET)
+        and (reference.kind is not RESOURCE_CLAIM_TEMPLATE or _has_agent(view, worker))
     }
+
+
+def _has_agent(view: DispatchView, worker: str) -> bool:
+    """Kueue admits a Workload only once its templates exist, so it needs templates of its own."""
+    cluster = view.worker(worker).cluster
+    return cluster.read(LEASE, view.settings.namespace, AGENT_LEASE, read_report) is not None
 
 
 def hash_of(available: dict[Reference, str], sent: dict[Reference, str]) -> str | None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create
-from dispatcher.api.kinds import JOB, SECRET, SERVICE, WORKLOAD
+from dispatcher.api.kinds import JOB, RESOURCE_CLAIM_TEMPLATE, SECRET, SERVICE, WORKLOAD
 from dispatcher.api.objects import Json, editable, uid_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.api.types import ObjectMeta
@@ -81,7 +81,9 @@ def _take_snapshots(
             SNAPSHOTTED if snapshot else _state_of_original(dispatch, reference, found)
         )
         if original and not snapshot and states[str(reference)] == SNAPSHOTTED:
-            if reference.kind is not SERVICE:
+            if reference.kind is RESOURCE_CLAIM_TEMPLATE:
+                content = contents.claim_template_snapshot(original)
+            elif reference.kind is not SERVICE:
                 content = contents.data_of(original)
             elif flaw := contents.why_invalid(original):
                 return _reject(record, f"{reference} {flaw}")

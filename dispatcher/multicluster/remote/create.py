@@ -18,7 +18,7 @@ from dispatcher.multicluster.mirrors import marking
 from dispatcher.multicluster.nomination.admission_rules import add_rules
 from dispatcher.multicluster.placement.answers import wanted_epoch
 from dispatcher.multicluster.placement.status_sync import confirm_progress
-from dispatcher.multicluster.propagation import apply, runtimes
+from dispatcher.multicluster.propagation import apply, devices, runtimes
 from dispatcher.multicluster.recovery.restore_guards import mark_job
 from dispatcher.multicluster.rejection import preview
 from dispatcher.multicluster.remote import chunks, namespace_access, set_up
@@ -31,6 +31,7 @@ WORKLOAD_STAGES: tuple[CreationStage[MutableWorkload], ...] = (
     access.check_rights,
     set_up.set_up_on_demand,
     apply.check_resources,
+    devices.state_devices,
 )
 JOB_STAGES: tuple[CreationStage[MutableAnyJob], ...] = (
     marking.mark_pods,

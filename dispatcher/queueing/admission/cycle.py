@@ -4,6 +4,7 @@ Admissions and preemptions have many concurrent writers and waiting reasons have
 a backlog never delays a job that can start.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,11 @@ import structlog
 
 from dispatcher.api import objects
 from dispatcher.api.actions import Action, RequeueAfter
-from dispatcher.api.kinds import WORKLOAD, Kind
+from dispatcher.api.kinds import RESOURCE_CLAIM_TEMPLATE, WORKLOAD, Kind
 from dispatcher.api.store import Stored
 from dispatcher.controller.declaration import Channel, Controller, Watch
 from dispatcher.controller.executor import Context, Executor
+from dispatcher.controller.informer import Informer
 from dispatcher.jobframework.pods.remaining import pods_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.queueing.admission.metrics import QueueMetrics
@@ -73,6 +75,7 @@ class Admission:
         self._explained: Channel[Key] = Channel()
         self._removed: Channel[objects.Key] = Channel()
         self._topology_in_use: Channel[None] = Channel()
+        self._devices_in_use: Channel[None] = Channel()
         if dispatch:
             dispatch.changes.subscribe(self._forecast_changed)
             dispatch.retries.subscribe(lambda _: self.admitter.engine.retry_waiting())
@@ -95,6 +98,13 @@ class Admission:
                 [
                     *(Watch(kind, partial(self._observe, kind)) for kind in KINDS),
                     *node_watches,
+                    Watch(
+                        RESOURCE_CLAIM_TEMPLATE,
+                        partial(self._observe, RESOURCE_CLAIM_TEMPLATE),
+                        optional=True,
+                        enabled_by=self._devices_in_use,
+                        on_state=self._claim_templates_listed,
+                    ),
                     *self._metrics.watches(),
                     self._cycles,
                 ],
@@ -111,7 +121,7 @@ class Admission:
             ),
             Controller("waiting-reasons", admitter.explanation, [self._explained], concurrency=2),
             removed_workloads_controller(admitter, self._removed, request_cycle),
-            ungating_controller(admitter.view, self._topology_in_use),
+            ungating_controller(admitter.view, self._topology_in_use, self._metrics.pod_ungated),
             self._statuses.controller(),
         ]
 
@@ -124,6 +134,12 @@ class Admission:
             self._workload_deleted(old)
         if stored := new or old:
             self.admitter.observe(kind, stored.key)
+        return [CYCLE]
+
+    def _claim_templates_listed(self, informer: Informer) -> list[str]:
+        """A template that was not known until now may be known to be missing."""
+        if informer.store.synced:
+            self.admitter.observe(RESOURCE_CLAIM_TEMPLATE, ("", ""))
         return [CYCLE]
 
     def _forecast_changed(self, workloads: Sequence[objects.Key]) -> None:
@@ -139,9 +155,13 @@ class Admission:
     def _run_cycle(self, _: str, now: float) -> list[Action]:
         if gate := self._dispatch and self._dispatch.gate():
             self.admitter.set_gate(gate)
+        began = time.perf_counter()
         step = self.admitter.step(now)
+        self._metrics.follow(step, time.perf_counter() - began)
         if self.admitter.topology_tracker.active:
             self._topology_in_use.send(None)
+        if self.admitter.needs_claim_templates:
+            self._devices_in_use.send(None)
         for key in step.decided:
             self._decided.send(key)
         for key in step.explained:
@@ -149,7 +169,6 @@ class Admission:
         for error in step.errors:
             _log.warning("a malformed object was skipped", cause=error)
         self._statuses.follow(step)
-        self._metrics.follow(step)
         if self._dispatch:
             self._dispatch.after_cycle()
         if step.more:

@@ -1,50 +1,31 @@
 """Counts what happens to Workloads, under Kueue's metric names. Only the leader counts."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from functools import partial
+from typing import TypeAlias
 
-from prometheus_client import Counter, Histogram
+from prometheus_client import Counter
 
-from dispatcher.api import kinds
+from dispatcher.api import keys, kinds
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.config import Configuration
+from dispatcher.api.formats.times import parse_time
+from dispatcher.api.kinds import Kind
+from dispatcher.api.objects import Key, status_of
 from dispatcher.api.store import ClusterView, Stored
+from dispatcher.api.workloads import ADMITTED
 from dispatcher.controller.declaration import Watch
+from dispatcher.queueing.admission import counters
+from dispatcher.queueing.admission.counters import Metric
 from dispatcher.queueing.admission.gauges import QueueGauges
 from dispatcher.scheduler.objects.admitter import Admitter, Step
 from dispatcher.scheduler.objects.transitions import Transition, transitions
 from dispatcher.server.metrics.scrape import scraped
 
-_Metric = TypeVar("_Metric", Counter, Histogram)
-_LABELS = ("cluster_queue", "priority_class", "replica_role")
-_EVICTION_LABELS = ("cluster_queue", "reason", "underlying_cause", *_LABELS[1:])
-
-
-def _wait(name: str, text: str, buckets: int) -> Histogram:
-    bounds = [1, *(2.5 * 2**power for power in range(buckets - 1))]
-    return Histogram(f"kueue_{name}_wait_time_seconds", text, _LABELS, buckets=bounds)
-
-
-_COUNTERS = {
-    "reserved": Counter("kueue_quota_reserved_workloads", "Reservations of quota.", _LABELS),
-    "admitted": Counter("kueue_admitted_workloads", "Admissions.", _LABELS),
-    "finished": Counter("kueue_finished_workloads", "Workloads that have finished.", _LABELS),
-    "evicted": Counter("kueue_evicted_workloads", "Evictions.", _EVICTION_LABELS),
-    "evicted once": Counter(
-        "kueue_evicted_workloads_once", "Workloads evicted for each reason.", _EVICTION_LABELS
-    ),
-}
-_WAITS = {
-    "reserved": _wait("quota_reserved", "From creation or requeueing to quota.", 14),
-    "admitted": _wait("admission", "From creation or requeueing to admission.", 16),
-    "checked": _wait("admission_checks", "From quota to admission.", 14),
-}
-_PREEMPTED = Counter(
-    "kueue_preempted_workloads",
-    "Preemptions, by the queue that gained.",
-    ("preempting_cluster_queue", "reason", "replica_role"),
-)
+_Series: TypeAlias = dict[tuple[Metric, tuple[str, ...]], Metric]
+"""By a metric and the values of its labels, the series that they name."""
 
 
 def _may_hold_quota(workload: Stored | None) -> bool:
@@ -55,17 +36,21 @@ def _may_hold_quota(workload: Stored | None) -> bool:
 class QueueMetrics:
     def __init__(self, view: ClusterView, admitter: Admitter, configuration: Configuration) -> None:
         self._view = view
-        self._role = "leader" if configuration.leader_election.leader_elect else "standalone"
-        with_resources = configuration.metrics.enable_cluster_queue_resources
-        self._gauges = QueueGauges(admitter, self._role, with_resources=with_resources)
+        self._queues = admitter.queue_cache
+        self._role = configuration.leader_election.replica_role
+        self._gauges = QueueGauges(admitter, self._role, configuration.metrics)
         self._exported = False
-        self._series: dict[str, set[tuple[Counter | Histogram, tuple[str, ...]]]] = {}
+        self._series: dict[tuple[Kind | None, Key], _Series] = {}
+        """By the queue or cohort with which they disappear."""
 
     def watches(self) -> list[Watch[str]]:
         """Their handlers only count, and enqueue nothing."""
         return [
             Watch(kinds.WORKLOAD, self._workload_changed, replay=False),
-            Watch(kinds.CLUSTER_QUEUE, self._queue_changed, replay=False),
+            *(
+                Watch(kind, partial(self._owner_changed, kind), replay=False)
+                for kind in (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.COHORT)
+            ),
         ]
 
     @contextmanager
@@ -77,34 +62,65 @@ class QueueMetrics:
         finally:
             self._exported = False
 
-    def follow(self, step: Step) -> None:
+    def follow(self, step: Step, seconds: float) -> None:
+        if step.attempt:
+            metrics = (counters.ATTEMPTS, counters.ATTEMPT_TIME)
+            self._add((None, ("", "")), metrics, (step.attempt,), seconds)
         for preemption in step.preempted:
-            if self._exists(preemption.preemptor_queue):
-                self._of(_PREEMPTED, preemption.preemptor_queue, preemption.reason.value).inc()
+            labels = (preemption.reason.value,)
+            self._add_to_queue(preemption.preemptor_queue, [counters.PREEMPTED], labels)
+
+    def pod_ungated(self, key: Key) -> None:
+        workload = self._view.get(kinds.WORKLOAD, *key)
+        if workload and (admitted := find_condition(workload, ADMITTED)):
+            queue = (status_of(workload).get("admission") or {}).get("clusterQueue", "")
+            waited = max(0.0, time.time() - parse_time(admitted["lastTransitionTime"]))
+            owner, labels = (kinds.CLUSTER_QUEUE, ("", queue)), (keys.TOPOLOGY_GATE, queue, "false")
+            self._add(owner, [counters.GATE_REMOVAL], labels, waited)
 
     def _workload_changed(self, old: Stored | None, new: Stored | None) -> list[str]:
         if self._exported and new is not None and any(map(_may_hold_quota, (old, new))):
-            for transition in transitions(old.load() if old else {}, new.load(), time.time()):
-                if self._exists(transition.labels[0]):
-                    self._count(transition)
+            workload = new.load()
+            for transition in transitions(old.load() if old else {}, workload, time.time()):
+                self._count(transition, (new.key[0], workload["spec"].get("queueName", "")))
         return []
 
-    def _count(self, transition: Transition) -> None:
-        if counter := _COUNTERS.get(transition.name):
-            self._of(counter, *transition.labels).inc()
-        if histogram := _WAITS.get(transition.name):
-            self._of(histogram, *transition.labels).observe(transition.waited)
+    def _count(self, transition: Transition, local_queue: Key) -> None:
+        name, labels, waited = transition.name, transition.labels, transition.waited
+        queue = transition.cluster_queue
+        self._add_to_queue(queue, counters.BY_CLUSTER_QUEUE[name], labels, waited)
+        if name in counters.BY_LOCAL_QUEUE and self._gauges.shows(local_queue):
+            owner, named = (kinds.LOCAL_QUEUE, local_queue), (*reversed(local_queue), *labels)
+            self._add(owner, counters.BY_LOCAL_QUEUE[name], named, waited)
+        for cohort in self._gauges.ancestors(queue) if name == "admitted" else ():
+            counter = [counters.ADMITTED_IN_COHORT]
+            self._add((kinds.COHORT, ("", cohort)), counter, (cohort, *labels))
 
-    def _queue_changed(self, old: Stored | None, new: Stored | None) -> list[str]:
+    def _owner_changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> list[str]:
         if old is not None and new is None:
-            for metric, labels in self._series.pop(old.key[1], ()):
-                metric.remove(*labels)
+            for metric, labels in self._series.pop((kind, old.key), ()):
+                metric.remove(*labels, self._role)
         return []
 
-    def _exists(self, cluster_queue: str) -> bool:
-        return self._view.store(kinds.CLUSTER_QUEUE).get(("", cluster_queue)) is not None
+    def _add_to_queue(
+        self, queue: str, metrics: Sequence[Metric], labels: tuple[str, ...], seconds: float = 0.0
+    ) -> None:
+        if self._view.store(kinds.CLUSTER_QUEUE).get(("", queue)) is not None:
+            self._add((kinds.CLUSTER_QUEUE, ("", queue)), metrics, (queue, *labels), seconds)
 
-    def _of(self, metric: _Metric, cluster_queue: str, *others: str) -> _Metric:
-        labels = (cluster_queue, *others, self._role)
-        self._series.setdefault(cluster_queue, set()).add((metric, labels))
-        return metric.labels(*labels)
+    def _add(
+        self,
+        owner: tuple[Kind | None, Key],
+        metrics: Sequence[Metric],
+        labels: tuple[str, ...],
+        seconds: float = 0.0,
+    ) -> None:
+        known = self._series.setdefault(owner, {})
+        for metric in metrics:
+            series = known.get((metric, labels))
+            if series is None:
+                series = known[metric, labels] = metric.labels(*labels, self._role)
+            if isinstance(series, Counter):
+                series.inc()
+            else:
+                series.observe(seconds)

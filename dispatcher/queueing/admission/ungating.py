@@ -1,7 +1,9 @@
 """Removes the scheduling gate from pods, once each has a domain of its topology assignment."""
 
+from collections.abc import Callable
 from functools import partial
 
+from dispatcher.api.actions import Patch
 from dispatcher.api.kinds import NODE, POD, WORKLOAD
 from dispatcher.api.objects import Key
 from dispatcher.api.store import ClusterView, Stored
@@ -10,6 +12,7 @@ from dispatcher.controller.declaration import (
     Controller,
     Watch,
 )
+from dispatcher.controller.executor import Context, Executor, Operation
 from dispatcher.jobframework.pods.ungating import (
     decide_pods,
     has_unbound_pods,
@@ -22,7 +25,9 @@ from dispatcher.scheduler.objects.topology_tracker import NODE_KINDS
 _GATHER_PODS = 0.02
 
 
-def ungating_controller(view: ClusterView, topology_in_use: Channel[None]) -> Controller[Key]:
+def ungating_controller(
+    view: ClusterView, topology_in_use: Channel[None], on_ungated: Callable[[Key], None]
+) -> Controller[Key]:
     """A key is a Workload's. Nothing is watched until something is sent on `topology_in_use`."""
 
     def waiting(*_: object) -> list[Key]:
@@ -50,4 +55,16 @@ def ungating_controller(view: ClusterView, topology_in_use: Channel[None]) -> Co
             Watch(POD, pod_changed, delay=_GATHER_PODS, enabled_by=topology_in_use),
             Watch(WORKLOAD, workload_changed, enabled_by=topology_in_use),
         ],
+        executor=partial(_UngatingExecutor, on_ungated),
     )
+
+
+class _UngatingExecutor(Executor[Key]):
+    def __init__(self, on_ungated: Callable[[Key], None], context: Context[Key]) -> None:
+        super().__init__(context)
+        self._on_ungated = on_ungated
+
+    async def perform(self, key: Key, action: Operation) -> None:
+        await super().perform(key, action)
+        if isinstance(action, Patch) and "schedulingGates" in action.patch.get("spec", ()):
+            self._on_ungated(key)

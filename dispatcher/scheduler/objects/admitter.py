@@ -93,6 +93,8 @@ class Step:
     """The preemptions that the view has confirmed."""
     errors: list[str] = field(default_factory=list)
     """Unexpected failures to read an object, with their tracebacks, to be logged as errors."""
+    attempt: str = ""
+    """`success` if a cycle admitted anything, and `inadmissible` if it only decided otherwise."""
     more: bool = False
     wake_at: float | None = None
 
@@ -156,6 +158,11 @@ class Admitter:
     def stop_charging(self, key: tuple[str, str]) -> None:
         del self.removed[key]
         self.observe(kinds.WORKLOAD, key)
+
+    @property
+    def needs_claim_templates(self) -> bool:
+        """Once this is true, the caller must watch ResourceClaimTemplates and `observe` them."""
+        return self._pod_sets.has_seen_claims
 
     @property
     def caught_up(self) -> bool:
@@ -256,10 +263,10 @@ class Admitter:
     def _read_change(self, kind: Kind, key: Key) -> bool:
         """Reads one object. Returns whether the change affects any unwritten decisions."""
         queue_cache, workload_cache = self.queue_cache, self.workload_cache
-        if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS):
+        if kind in (kinds.LIMIT_RANGE, kinds.RUNTIME_CLASS, kinds.RESOURCE_CLAIM_TEMPLATE):
             self._pod_sets.clear()
             for members in (
-                workload_cache.in_namespace(key[0]) if kind.namespaced else [workload_cache.entries]
+                workload_cache.in_namespace(key[0]) if key[0] else [workload_cache.entries]
             ):
                 self._reread(members)
             return False
@@ -466,6 +473,8 @@ class Admitter:
     def _accept(self, decision: model.Decision) -> None:
         key = decision.key
         self._unevaluated.discard(key)
+        if self._step.attempt != "success":
+            self._step.attempt = "success" if isinstance(decision, model.Admit) else "inadmissible"
         self._step.touched.add((kinds.LOCAL_QUEUE, self.workload_cache.entries[key].local_queue))
         if isinstance(decision, model.Wait):
             self._explain(key, Explanation.of(decision))

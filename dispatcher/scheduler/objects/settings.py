@@ -27,3 +27,5 @@ class AdmissionSettings:
     """Whether a Workload whose pods were not ready in time goes to the back of its queue."""
     block_until_pods_ready: bool = False
     node_failure_timeout: float = 30.0
+    device_classes: Mapping[str, str] = field(default_factory=dict)
+    """The resource as which the devices of each DeviceClass are charged."""

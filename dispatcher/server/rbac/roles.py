@@ -18,6 +18,7 @@ from dispatcher.api.kinds import (
     NAMESPACE,
     PERSISTENT_VOLUME_CLAIM,
     POD,
+    RESOURCE_CLAIM_TEMPLATE,
     ROLE,
     ROLE_BINDING,
     SECRET,
@@ -30,6 +31,7 @@ from dispatcher.api.kinds import (
 from dispatcher.api.objects import Json
 from dispatcher.api.reports.estimates import ESTIMATE
 from dispatcher.api.reports.runs import POSITION, RUN
+from dispatcher.api.reports.visibility import PENDING, VISIBLE_LOCAL_QUEUE
 from dispatcher.integrations.registry import BUILT_IN_KINDS, declared_kinds
 
 REMOTE_ACCOUNT = keys.REMOTE_ACCOUNT
@@ -64,6 +66,7 @@ class Rule:
 USER_API_RULES = [
     *(Rule(RUN, ("get",), subresource) for subresource in ("", "log", "events")),
     Rule(POSITION, ("list",)),
+    Rule(VISIBLE_LOCAL_QUEUE, ("get",), PENDING),
     Rule(ESTIMATE, ("get", "list")),
 ]
 """What a user needs in a namespace of the manager to read pods, logs, positions and estimates."""
@@ -90,7 +93,7 @@ CLUSTER_RULES = [
 
 NAMESPACE_RULES = [
     *(Rule(kind, ("create", "delete")) for kind in _JOBS),
-    Rule(TRAINING_RUNTIME, ("create", "get")),
+    *(Rule(kind, ("create", "get")) for kind in (TRAINING_RUNTIME, RESOURCE_CLAIM_TEMPLATE)),
     Rule(WORKLOAD, ("create", "delete", "patch")),
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("get", "watch", "delete")),

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from dispatcher.api import keys, kinds
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json
+from dispatcher.api.reports import visibility
 from dispatcher.api.reports.archive import ARCHIVE_SECRET, BLOCK, OUTPUT, UPLOAD
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.reports.runs import RUN
@@ -101,6 +102,7 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.POD, ("list",)),
     ],
     "The runtimes of TrainJobs": _on(_RUNTIMES, "get"),
+    "Devices claimed through DRA": [Rule(kinds.RESOURCE_CLAIM_TEMPLATE, _READ)],
     "Topology": [
         *_on((kinds.TOPOLOGY, kinds.NODE), *_WATCH),
         Rule(kinds.POD, (*_WATCH, "patch", "delete")),
@@ -139,7 +141,7 @@ MANAGER_ONLY: Features = {
         Rule(
             kinds.API_SERVICE,
             ("get", "create", "patch", "delete"),
-            names=(f"{RUN.version}.{RUN.group}",),
+            names=(f"{RUN.version}.{RUN.group}", visibility.API_SERVICE_NAME),
         ),
         _in_own_namespace(kinds.SECRET, "get", "create", "delete"),
     ],
@@ -202,7 +204,7 @@ BATCH_USER_FEATURES: Features = {
     "`kfleet exec`, `cp`, `port-forward` and `top`": pod_access.USER_RULES,
     "The same, for pods on this cluster": pod_access.pod_rules(),
     "Scripts and propagated resources": [
-        Rule(kinds.CONFIG_MAP, ("get", "create")),
+        *_on((kinds.CONFIG_MAP, kinds.RESOURCE_CLAIM_TEMPLATE), "get", "create"),
         *_on((kinds.SECRET, kinds.SERVICE), "create"),
     ],
     "Job numbers": [Rule(kinds.CONFIG_MAP, ("patch",), names=("kfleet-job-numbers",))],
@@ -235,6 +237,9 @@ BATCH_ADMIN_FEATURES: Features = {
     "Queues, flavors and workers": _on((*_SET_UP, kinds.LOCAL_QUEUE), *_EDIT),
     "Pausing, priorities and releases": [Rule(kinds.WORKLOAD, _EDIT)],
     "Budgets": [Rule(kinds.BUDGET, _EDIT)],
+    "Every team's pending Workloads": [
+        Rule(visibility.VISIBLE_CLUSTER_QUEUE, ("get",), visibility.PENDING)
+    ],
     "Teams": [Rule(kinds.NAMESPACE, _READ)],
 }
 

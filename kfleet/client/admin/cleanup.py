@@ -5,7 +5,7 @@ import time
 from typing import TypeVar
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.objects import finalizers_of, key_of, name_of
+from dispatcher.api.objects import annotations_of, finalizers_of, key_of, name_of
 from dispatcher.api.queues import holds_remainder
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
 from dispatcher.api.types import Lease, Object, Workload
@@ -86,10 +86,15 @@ def _may_run_elsewhere(workload: Workload) -> bool:
 
 async def _delete_registrations(changes: Changes, namespace: str) -> None:
     from dispatcher.api.reports.runs import RUN
+    from dispatcher.api.reports.visibility import API_SERVICE_NAME
     from dispatcher.server.rbac.shipped_roles import VERSIONS
     from dispatcher.webhooks.configurations import CONFIGURATION_KINDS
     from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 
+    visible = await changes.session.client.get(kinds.API_SERVICE, "", API_SERVICE_NAME)
+    # Kueue's own has the same name.
+    if visible and keys.REGISTERED in annotations_of(visible):
+        await changes.delete(kinds.API_SERVICE, visible)
     for kind, *key in (
         (kinds.API_SERVICE, "", f"{RUN.version}.{RUN.group}"),
         *((kind, "", WEBHOOK_NAME) for kind in CONFIGURATION_KINDS),

@@ -18,7 +18,13 @@ MAX_BYTES = 8 << 20
 
 _MAX_WARNINGS = 5
 _SUFFIXES = (".json", ".yaml", ".yml")
-_COMPANIONS = (kinds.CONFIG_MAP, kinds.SECRET, kinds.SERVICE, kinds.PERSISTENT_VOLUME_CLAIM)
+_COMPANIONS = (
+    kinds.CONFIG_MAP,
+    kinds.SECRET,
+    kinds.SERVICE,
+    kinds.PERSISTENT_VOLUME_CLAIM,
+    kinds.RESOURCE_CLAIM_TEMPLATE,
+)
 _FIELD = re.compile(r"\b(?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+")
 _STEP = re.compile(r"\[([^\]]+)\]|([\w-]+)")
 _UNKNOWN = re.compile(r'unknown field "([^"]+)"')

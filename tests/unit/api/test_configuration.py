@@ -227,6 +227,7 @@ def test_the_manual_lists_every_key():
     manual, paths = MANUAL.read_text(), list(key_paths(Configuration, ""))
     described_whole = ("managedJobsNamespaceSelector.", "resources.transformations.")
     described_whole += ("kfleet.jobKinds.", "resources.deviceClassMappings.")
+    described_whole += ("metrics.localQueueMetrics.localQueueSelector.",)
     leaves = [path for path in paths if not any(other.startswith(f"{path}.") for other in paths)]
     missing = [
         path

@@ -40,13 +40,6 @@ def test_a_key_that_does_nothing_is_named_once(place, field, key, says):
     assert kueue_key_warnings(BATCH_JOB, job, job) == []
 
 
-def test_devices_that_no_quota_counts_are_named():
-    job = build_job("team", "a")
-    job["spec"]["template"]["spec"]["resourceClaims"] = [{"name": "gpu"}]
-    [warning] = kueue_key_warnings(BATCH_JOB, job, None)
-    assert "spec.resourceClaims: kfleet does not act" in warning
-
-
 def test_a_flood_of_keys_draws_ten_warnings():
     job = job_with("job", "annotations", *(f"{PREFIX}k{number}" for number in range(5000)))
     assert len(kueue_key_warnings(BATCH_JOB, job, None)) == 10

@@ -86,7 +86,7 @@ def test_a_start_edits_only_what_may_change_and_a_stop_undoes_it(job_kind, job):
     assignments = [
         {"name": name, "flavors": {"cpu": "spot"}} for name in job_kind.pod_templates(job)
     ]
-    workload["status"] = {"admission": {"podSetAssignments": assignments}}
+    workload["status"] = {"admission": {"clusterQueue": "shared", "podSetAssignments": assignments}}
 
     started = as_started(World().view, job_kind, job, workload)
 
@@ -95,8 +95,9 @@ def test_a_start_edits_only_what_may_change_and_a_stop_undoes_it(job_kind, job):
     for name, template in job_kind.pod_templates(started).items():
         added = merge_diff(job_kind.pod_templates(job)[name], template)
         assert added["spec"] == {"nodeSelector": {"pool": "spot"}, "tolerations": [SPOT]}
-        marks = {"labels": {keys.POD_JOB_UID: "uid"}} if job_kind.marks_pods else None
-        assert added.get("metadata") == marks
+        marks = {keys.POD_JOB_UID: "uid"} if job_kind.marks_pods else {}
+        queues = {keys.LOCAL_QUEUE_NAME: "queue", keys.CLUSTER_QUEUE_NAME: "shared"}
+        assert added["metadata"] == {"labels": marks | queues}
     job_kind.set_suspended(started, True)
     assert as_submitted(job_kind, started) == job
 

@@ -71,7 +71,12 @@ def test_one_write_starts_a_job_with_its_flavor_and_its_granted_size():
     assert write.patch["spec"] == {
         "suspend": False,
         "parallelism": 3,
-        "template": {"spec": {"nodeSelector": {"pool": "spot"}, "tolerations": [SPOT]}},
+        "template": {
+            "metadata": {
+                "labels": {keys.LOCAL_QUEUE_NAME: "queue", keys.CLUSTER_QUEUE_NAME: "shared"}
+            },
+            "spec": {"nodeSelector": {"pool": "spot"}, "tolerations": [SPOT]},
+        },
     }
     assert belongs_to(BATCH_JOB, world.job, world.workload)
 

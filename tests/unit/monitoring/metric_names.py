@@ -26,5 +26,5 @@ def exported_metrics():
     return {f"kueue_{name}" for name in _GAUGES} | {
         f"{family.name}_total" if family.type == "counter" else family.name
         for family in (*REGISTRY.collect(), *placements.collect(), *budgets.collect())
-        if family.name.startswith(("kueue_", "kfleet_"))
+        if family.name.startswith(("kueue_", "multikueue_", "kfleet_"))
     }

@@ -12,6 +12,7 @@ from dispatcher.api.definitions import build_crds
 from dispatcher.api.kinds import KUEUE_VERSION, WORKLOAD
 from dispatcher.api.validation.unsupported_fields import PREFIX, UNSUPPORTED_KEYS
 from dispatcher.integrations.registry import JOB_KINDS
+from manager.apiserver.visibility import SUMMARY
 from tests.reference import REPOSITORY, reference
 from tests.unit.monitoring.metric_names import exported_metrics
 
@@ -71,7 +72,8 @@ def our_crds():
 
 
 def test_the_kinds_are_those_that_are_served():
-    assert present(table("Kinds")) == {crd["spec"]["names"]["kind"] for crd in our_crds()}
+    served = {SUMMARY, *(crd["spec"]["names"]["kind"] for crd in our_crds())}
+    assert present(table("Kinds")) == served
     assert present(table("Kinds of job")) == set(JOB_KINDS)
 
 
@@ -120,5 +122,5 @@ def test_labels_and_annotations_are_marked_as_the_code_treats_them():
 
 
 def test_a_metric_is_marked_present_exactly_if_it_is_exported():
-    exported = {name for name in exported_metrics() if name.startswith("kueue_")}
+    exported = {name for name in exported_metrics() if not name.startswith("kfleet_")}
     assert present(table("Metrics")) == exported

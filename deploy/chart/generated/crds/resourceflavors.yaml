@@ -89,14 +89,6 @@ spec:
               message: is immutable once the flavor has a topologyName
               rule: '!has(oldSelf.topologyName) || (has(self.topologyName) ? has(oldSelf.topologyName)
                 && self.topologyName == oldSelf.topologyName : !has(oldSelf.topologyName))'
-            - fieldPath: .nodeLabels
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.nodeLabels) ? has(oldSelf.nodeLabels) &&
-                self.nodeLabels == oldSelf.nodeLabels : !has(oldSelf.nodeLabels))'
-            - fieldPath: .tolerations
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.tolerations) ? has(oldSelf.tolerations) &&
-                self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations))'
           apiVersion:
             type: string
           kind:
@@ -179,14 +171,6 @@ spec:
               message: is immutable once the flavor has a topologyName
               rule: '!has(oldSelf.topologyName) || (has(self.topologyName) ? has(oldSelf.topologyName)
                 && self.topologyName == oldSelf.topologyName : !has(oldSelf.topologyName))'
-            - fieldPath: .nodeLabels
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.nodeLabels) ? has(oldSelf.nodeLabels) &&
-                self.nodeLabels == oldSelf.nodeLabels : !has(oldSelf.nodeLabels))'
-            - fieldPath: .tolerations
-              message: is immutable once the flavor has a topologyName
-              rule: '!has(oldSelf.topologyName) || (has(self.tolerations) ? has(oldSelf.tolerations) &&
-                self.tolerations == oldSelf.tolerations : !has(oldSelf.tolerations))'
           apiVersion:
             type: string
           kind:

@@ -42,8 +42,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
-                - message: is immutable; delete the object and create it again
-                  rule: self == oldSelf
+                - message: is immutable, unless kubernetes.io/hostname is and stays the last level
+                  rule: self == oldSelf || self[size(self) - 1].nodeLabel == 'kubernetes.io/hostname'
+                    && oldSelf[size(oldSelf) - 1].nodeLabel == 'kubernetes.io/hostname'
                 - message: must not repeat an entry
                   rule: self.all(a, self.exists_one(b, a == b))
                 - message: kubernetes.io/hostname must be the last level
@@ -91,8 +92,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
                 x-kubernetes-validations:
-                - message: is immutable; delete the object and create it again
-                  rule: self == oldSelf
+                - message: is immutable, unless kubernetes.io/hostname is and stays the last level
+                  rule: self == oldSelf || self[size(self) - 1].nodeLabel == 'kubernetes.io/hostname'
+                    && oldSelf[size(oldSelf) - 1].nodeLabel == 'kubernetes.io/hostname'
                 - message: must not repeat an entry
                   rule: self.all(a, self.exists_one(b, a == b))
                 - message: kubernetes.io/hostname must be the last level

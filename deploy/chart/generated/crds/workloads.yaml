@@ -45,7 +45,7 @@ spec:
                       description: The fewest pods with which the job may start. One pod set at most may
                         have it.
                       format: int32
-                      minimum: 1
+                      minimum: 0
                       type: integer
                     template:
                       description: A pod template, as in a Job.
@@ -625,7 +625,7 @@ spec:
                       description: The fewest pods with which the job may start. One pod set at most may
                         have it.
                       format: int32
-                      minimum: 1
+                      minimum: 0
                       type: integer
                     template:
                       description: A pod template, as in a Job.

@@ -26,12 +26,9 @@ def charge_per_pod(
 ) -> dict[str, int]:
     """Returns one pod's charge. Raises RequestError if it could never run or is too large."""
     requests = requested_per_pod(view, namespace, pod_set)
-    counted = {
-        name: value
-        for name, value in requests.items()
-        if not name.startswith(settings.excluded_prefixes)
+    amounts = {
+        name: to_amount(name, value) for name, value in transform(requests, settings).items()
     }
-    amounts = {name: to_amount(name, value) for name, value in transform(counted, settings).items()}
     for name, amount in amounts.items():
         if amount * pod_set.get("count", 1) >= MAX_AMOUNT:
             raise RequestError(f"the request for {name} is larger than any quota can be")
@@ -54,7 +51,8 @@ def transform(requests: Quantities, settings: AdmissionSettings) -> Quantities:
     made: Quantities = {}
     for name, value in requests.items():
         rule = settings.transformations.get(name)
-        if rule is None or rule.retain:
+        # An excluded resource needs no quota of its own name, but what it is turned into does.
+        if (rule is None or rule.retain) and not name.startswith(settings.excluded_prefixes):
             kept[name] = value
         if rule is not None:
             units = value * requests.get(rule.multiply_by, 1)

@@ -111,7 +111,7 @@ def _peak(containers: Iterable[_Resources], initial: Iterable[_Resources], side:
 
 
 def _apply_pod_level(spec: types.PodSpec, requests: Quantities, limits: Quantities) -> None:
-    given = spec.get("resources") or {}
+    given, containers = spec.get("resources") or {}, dict(requests)
     for name, limit in _read(given.get("limits"), "resources.limits").items():
         if name.startswith("hugepages-"):
             requests[name] = limits[name] = limit
@@ -120,7 +120,7 @@ def _apply_pod_level(spec: types.PodSpec, requests: Quantities, limits: Quantiti
             requests.setdefault(name, limit)
     for name, request in _read(given.get("requests"), "resources.requests").items():
         if name in ("cpu", "memory") or name.startswith("hugepages-"):
-            requests[name] = request
+            requests[name] = max(request, containers.get(name, request))
 
 
 def _check_bounds(resources: _Resources, item: types.LimitRangeItem) -> None:

@@ -2,8 +2,8 @@
 
 import orjson
 
-from dispatcher.api import types
-from dispatcher.api.objects import Json, editable, status_of
+from dispatcher.api import keys, types
+from dispatcher.api.objects import Json, annotations_of, editable, labels_of, status_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.workloads import holds_quota, read_pod_sets
@@ -17,6 +17,7 @@ _POD_FIELDS = (
     "initContainers",
     "nodeSelector",
     "overhead",
+    "resourceClaims",
     "resources",
     "runtimeClassName",
     "tolerations",
@@ -31,6 +32,8 @@ class PodSetReader:
         self._view = view
         self._settings = settings
         self._known: dict[tuple[bool, bytes], tuple[model.PodSet, ...]] = {}
+        self.has_seen_claims = False
+        """Whether any pod set has claimed devices, so that ResourceClaimTemplates are needed."""
 
     def read(self, workload: types.Workload) -> tuple[model.PodSet, ...]:
         """Returns the Workload's pod sets. Raises RequestError if one is invalid."""
@@ -39,6 +42,7 @@ class PodSetReader:
         text = bytes(memoryview(orjson.dumps(fields)))
         identity = holds_quota(workload), text
         if (pod_sets := self._known.get(identity)) is None:
+            self.has_seen_claims |= b'"resourceClaims"' in text
             # Read only the fields in the cache key, so that no other can affect the result.
             reduced: types.MutableWorkload = orjson.loads(text)
             reduced["status"] = editable(status_of(workload))
@@ -50,14 +54,19 @@ class PodSetReader:
         return pod_sets
 
     def clear(self) -> None:
-        """Empties the cache. Call it when a LimitRange or a RuntimeClass has changed."""
+        """Empties the cache. Call it when an object that it reads has changed."""
         self._known.clear()
 
 
 def _scheduling_fields(workload: types.Workload) -> Json:
     """Returns the Workload without what admission ignores, such as labels, commands and volumes."""
+    metadata: Json = {"namespace": workload["metadata"].get("namespace", ""), "name": ""}
+    if (devices := annotations_of(workload).get(keys.DEVICES)) and keys.ORIGIN in labels_of(
+        workload
+    ):
+        metadata["annotations"] = {keys.DEVICES: devices}
     return {
-        "metadata": {"namespace": workload["metadata"].get("namespace", ""), "name": ""},
+        "metadata": metadata,
         "spec": {
             "podSets": [
                 {**pod_set, "template": _template(pod_set.get("template"))}

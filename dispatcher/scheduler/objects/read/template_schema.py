@@ -28,6 +28,7 @@ _TEMPLATE: _Schema = {
     "spec": {
         **_REQUESTS,
         "nodeSelector": _STRINGS,
+        "resourceClaims": ({"resourceClaimTemplateName": str},),
         "tolerations": ({"key": str, "operator": str, "value": str, "effect": str},),
         "affinity": {
             "nodeAffinity": {

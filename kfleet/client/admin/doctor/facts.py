@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.metadata.claims import Home
-from dispatcher.api.objects import Key
+from dispatcher.api.objects import Json, Key
 from dispatcher.api.types import (
     AdmissionCheck,
     APIService,
@@ -49,6 +49,7 @@ class Code(StrEnum):
     BAD_CHECK = "BadCheck"
     NO_WORKERS = "NoWorkers"
     UNKNOWN_WORKER = "UnknownWorker"
+    OPERATOR_TOO_OLD = "OperatorTooOld"
     JOBS_ON_LOST_WORKER = "JobsOnLostWorker"
     JOBS_HELD_AFTER_RESTORE = "JobsHeldAfterRestore"
     UNUSED_WORKER = "UnusedWorker"
@@ -149,6 +150,9 @@ class ManagerFacts(Facts):
     workers: dict[str, MultiKueueCluster] = field(default_factory=dict)
     workloads: list[Workload] = field(default_factory=list)
     homes: list[Home] = field(default_factory=list)
+    job_crds: dict[str, Json] = field(default_factory=dict)
+    """The CRDs of the kinds of job, by framework."""
+    operator_pods: list[Pod] = field(default_factory=list)
     namespace_objects: dict[str, Namespace] = field(default_factory=dict)
 
 

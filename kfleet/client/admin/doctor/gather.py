@@ -47,6 +47,7 @@ from kfleet.client.admin.claims import read_homes
 from kfleet.client.admin.doctor.archive import gather_archive
 from kfleet.client.admin.doctor.common import dispatching_queues
 from kfleet.client.admin.doctor.facts import Facts, ManagerFacts, WorkerFacts
+from kfleet.client.admin.doctor.operators import read_crds, read_operators
 from kfleet.client.admin.manifests import build
 from kfleet.client.admin.workers.maintenance import secret_of
 from kfleet.client.admin.workers.sizing import UNFINISHED_PODS
@@ -100,6 +101,9 @@ async def gather_manager(client: Client, system: str) -> ManagerFacts:
         if await _optional(Facts(), "subjectaccessreviews", review) == []:
             facts.process_may.append("register any APIService")
     facts.workloads = await _optional(facts, "workloads", client.list(kinds.WORKLOAD)) or []
+    facts.job_crds = await read_crds(client)
+    if facts.job_crds:
+        facts.operator_pods = await _optional(facts, "pods", read_operators(client)) or []
     queue = next((queue.key for queue in dispatching_queues(facts)), ("default", "none"))
     facts.trial_job = await _try_job(client, facts, *queue)
     return facts

@@ -16,6 +16,7 @@ from dispatcher.server.replica import OLDEST_MANAGER_KUBERNETES
 from kfleet.client.admin.doctor import common, confinement, teams
 from kfleet.client.admin.doctor.archive import check_archive
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
+from kfleet.client.admin.doctor.operators import check_operators
 from kfleet.client.admin.installation import install_command
 from kfleet.client.admin.manifests import NO_WORKER, flavors_of
 from kfleet.client.admin.objects.lookup import target_of
@@ -73,6 +74,7 @@ def check_manager(facts: ManagerFacts, now: float) -> list[Fault]:
         faults += [
             *_process(facts, now),
             *_dispatch(facts),
+            *check_operators(facts),
             *_queues(facts),
             *teams.check_teams(facts),
         ]
