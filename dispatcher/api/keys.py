@@ -156,7 +156,7 @@ STORAGE_WORKER = "kfleet.io/storage-worker"
 UPLOAD = "kfleet.io/upload"
 ARCHIVE_QUOTA = "kfleet.io/archive-quota"
 
-# The user API: when it was last registered, and the job whose log's tail a Secret keeps.
+# The user API: when it was last registered, and the job whose log's tail release 0.1.0 kept.
 REGISTERED = "kfleet.io/registered"
 STANDBY_FOR = "kfleet.io/standby-for"
 TAIL_OF = "kfleet.io/tail-of"

@@ -38,6 +38,7 @@ def worker_errors(worker: str) -> Iterator[None]:
 
 _NAME = (DNS_SUBDOMAIN, "a Kubernetes name")
 _NUMBER = ("[0-9]{1,9}", "a whole number")
+_UID = ("[0-9a-zA-Z][-0-9a-zA-Z]{0,63}", "a UID")
 _SWITCH = ("true|false", "true or false")
 _FORMS = {
     "namespace": (DNS_LABEL, "a namespace's name"),
@@ -48,7 +49,10 @@ _FORMS = {
     "failedFrom": _NUMBER,
     "limit": _NUMBER,
     "offset": _NUMBER,
+    "uid": _UID,
+    "archived": _SWITCH,
     "pod": _NAME,
+    "podUID": _UID,
     "container": _NAME,
     "action": ("[a-z-]+", "an action"),
     "ports": _NUMBER,

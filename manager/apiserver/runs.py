@@ -1,4 +1,4 @@
-"""Reads one attempt's pods, Events and logs from its worker, or from its saved log tail.
+"""Reads one attempt's pods, Events and logs from its worker and from the archive.
 
 An array that is spread over workers has no attempts of its own, and stands for all of its chunks.
 """
@@ -18,18 +18,20 @@ from dispatcher.api.reports.runs import (
     MAX_EVENTS,
     MAX_PODS,
     RUN,
+    WORKER_UNAVAILABLE,
     latest_events,
     most_telling,
     summarize_pod,
 )
 from dispatcher.api.store import ClusterView
-from dispatcher.api.types import AnyJob
+from dispatcher.api.types import AnyJob, ObjectMeta
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import index_label, selector_text
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError
 from dispatcher.server.process import Process
-from manager.apiserver import tail_store
+from manager.apiserver.archive_link import ArchiveLink
+from manager.apiserver.archived_logs import ArchivedLogs, ArchivedPods
 from manager.apiserver.attempts import Attempt, find_attempt
 from manager.apiserver.requests import (
     LOG_OPTIONS,
@@ -40,7 +42,6 @@ from manager.apiserver.requests import (
 )
 from manager.apiserver.spread_runs import attempts_of_pod, chunk_attempts, least_ready_chunk
 from manager.apiserver.streams import relay
-from manager.apiserver.tail_store import Tail
 from manager.clusters.registry import Workers
 
 Query = dict[str, str]
@@ -54,8 +55,8 @@ class _Subject:
 
     job_kind: JobKind
     job: AnyJob
+    """Of a job that has been deleted, this has only the namespace, the name and the UID."""
     attempt: Attempt | None
-    tail: Tail | None
 
     @property
     def namespace(self) -> str:
@@ -94,57 +95,68 @@ class _Choice:
 class Runs:
     """The handlers of the `runs` resource and its subresources."""
 
-    def __init__(self, process: Process, workers: Workers, job_kinds: Sequence[JobKind]) -> None:
+    def __init__(
+        self, process: Process, workers: Workers, job_kinds: Sequence[JobKind], archive: ArchiveLink
+    ) -> None:
         self._view = process.cluster.view
-        self._namespace = process.namespace
         self._workers = workers
         self._job_kinds = {job_kind.kind.name: job_kind for job_kind in job_kinds}
+        self._archive = ArchivedLogs(archive)
 
     async def pods(self, query: Query) -> Json:
+        """The pods that exist. Those in the archive are added if asked for, or if none exists."""
         subject, choice = self._find(query), _Choice.of(query)
-        if is_spread(subject.job):
-            return await self._pods_of_chunks(subject, choice)
-        attempt, tail = subject.attempt, subject.tail
-        pods: list[Json] = []
-        count = 0
-        if attempt and (attempt.is_current or tail is None):
-            pods, count = await self._live_pods(subject, attempt, choice)
-        if tail and not pods:
-            kept = list(filter(choice.matches, tail.pods))
-            return subject.answer(pods=kept, omittedPods=0, kept=True)
+        wants_archived, attempt = query.get("archived") == "true", subject.attempt
+        pods, count, errors = await self._live_pods_everywhere(subject, choice)
+        is_past = attempt is not None and not attempt.is_current
+        archived = ArchivedPods()
+        if wants_archived or (not pods and (is_past or not errors)):
+            number = attempt.number if attempt else int(query.get("attempt", 0))
+            where = *key_of(subject.job), uid_of(subject.job)
+            archived = await self._archive.pods(*where, number, choice.index)
+        live, stored = {pod["uid"] for pod in pods}, {pod["uid"] for pod in archived.pods}
+        added = [pod for pod in archived.pods if pod["uid"] not in live and choice.matches(pod)]
+        if errors and not (added or is_spread(subject.job)):
+            raise errors[0]
+        if "attempt" in query and not (attempt or added or archived.problem):
+            raise not_found(f"job {query['name']} has no attempt {query['attempt']} on record")
+        pods = [pod | {"archived": True} if pod["uid"] in stored else pod for pod in pods]
+        shown = most_telling(pods + added, MAX_PODS)
+        count = max(count + len(added), archived.count if choice.failed_from is None else 0)
         remote = self._remote_job(subject)
-        deleted = list(map(asdict, read_deleted_pods(remote))) if remote else []
-        omitted = count - len(pods)
-        return subject.answer(pods=pods, omittedPods=omitted, deletedPods=deleted, kept=False)
+        answer = subject.answer(
+            pods=shown,
+            omittedPods=count - len(shown),
+            deletedPods=list(map(asdict, read_deleted_pods(remote))) if remote else [],
+            kept=bool(shown) and all("kept" in pod for pod in shown),
+            unreachable=[error.message for error in errors] if is_spread(subject.job) else [],
+            archiveProblem=archived.problem,
+        )
+        if attempt is None and added and archived.attempt:
+            answer |= {"attempt": archived.attempt, "worker": added[0]["worker"]}
+        return answer
 
-    async def _pods_of_chunks(self, subject: _Subject, choice: _Choice) -> Json:
-        """Asks each of the array's workers once. One that fails is named, and left out."""
-        attempts = chunk_attempts(self._view, subject.job, choice.index)
-        on_each = {attempt.worker: attempt for attempt in attempts}
-        pods, unreachable, count = list[Json](), [], 0
+    async def _live_pods_everywhere(
+        self, subject: _Subject, choice: _Choice
+    ) -> tuple[list[Json], int, list[ApiError]]:
+        """Asks each of the job's workers once. Also returns the errors of those that failed."""
+        attempts = [subject.attempt] if subject.attempt else []
+        if is_spread(subject.job):
+            attempts = chunk_attempts(self._view, subject.job, choice.index)
+        pods, errors, count = list[Json](), list[ApiError](), 0
 
         async def ask(attempt: Attempt) -> None:
             nonlocal count
             try:
                 found, in_all = await self._live_pods(subject, attempt, choice)
             except ApiError as error:
-                unreachable.append(error.message)
+                errors.append(error)
                 return
             pods.extend(pod | {"worker": attempt.worker} for pod in found)
             count += in_all
 
-        await asyncio.gather(*map(ask, on_each.values()))
-        shown = {pod["index"] for pod in pods}
-        for attempt in attempts:
-            tail = None if attempt.is_current else self._tail_of(subject.job, attempt)
-            for pod in filter(choice.matches, tail.pods if tail else ()):
-                if pod["index"] not in shown:
-                    shown.add(pod["index"])
-                    pods.append(pod | {"worker": attempt.worker, "kept": True})
-                    count += 1
-        pods = most_telling(pods, MAX_PODS)
-        omitted = count - len(pods)
-        return subject.answer(pods=pods, omittedPods=omitted, kept=False, unreachable=unreachable)
+        await asyncio.gather(*map(ask, {attempt.worker: attempt for attempt in attempts}.values()))
+        return pods, count, errors
 
     async def events(self, query: Query) -> Json:
         """The Events of the remote job and of a few of its pods, failing pods first."""
@@ -166,50 +178,50 @@ class Runs:
         return subject.answer(events=sorted(events, key=lambda event: event["time"])[-MAX_EVENTS:])
 
     async def log(self, request: web.Request, query: Query) -> web.StreamResponse:
+        """The archive has the whole log. Without it, the worker has the log's newest file."""
         subject = self._find(query)
         if not (name := query.get("pod", "")):
             raise bad_request("name a pod of the job with the parameter pod")
+        number = subject.attempt.number if subject.attempt else int(query.get("attempt", 0))
+        answer = await self._archive.log(request, uid_of(subject.job), number, query)
+        if not isinstance(answer, ApiError):
+            return answer
+        if answer.reason == WORKER_UNAVAILABLE:
+            raise answer
+        attempts = [subject.attempt] if subject.attempt else []
         if is_spread(subject.job):
-            subject = self._chunk_with_pod(subject, name)
-        attempt = subject.attempt
-        if attempt and (attempt.is_current or subject.tail is None):
+            attempts = attempts_of_pod(self._view, subject.job, name)[:1]
+        for attempt in attempts:
             client = self._client(attempt)
             options = {option: query[option] for option in LOG_OPTIONS if option in query}
             path = path_of(POD, subject.namespace, name, "log")
             with worker_errors(attempt.worker):
                 pod = await client.get(POD, subject.namespace, name)
-                if pod is not None and attempt.owns(pod):
+                if pod and attempt.owns(pod) and query.get("podUID") in (None, uid_of(pod)):
                     async with client.stream(path, params=options, resource="pods/log") as chunks:
                         return await relay(request, chunks)
-        return _kept_log(subject, name, query)
+        if answer.status != 404:
+            raise answer
+        # Another job's pod is reported as not existing.
+        raise not_found(f"this attempt of job {query['name']} has no log of pod {name}")
 
     def _find(self, query: Query) -> _Subject:
+        """With `uid`, the job may have been deleted. Only the archive then knows of it."""
         namespace, name = query["namespace"], query["name"]
         job_kind = self._job_kinds.get(query.get("kind", JOB.name))
         if job_kind is None:
             raise bad_request(f"kind must be one of {', '.join(self._job_kinds)}")
         job = self._view.get(job_kind.kind, namespace, name)
+        if "uid" in query and (job is None or uid_of(job) != query["uid"]):
+            metadata: ObjectMeta = {"namespace": namespace, "name": name, "uid": query["uid"]}
+            return _Subject(job_kind, {"metadata": metadata}, None)
         if job is None:
             raise not_found(f'there is no job "{name}" in namespace "{namespace}"')
+        if is_spread(job):
+            return _Subject(job_kind, job, None)
         number = int(query.get("attempt", 0))
-        attempt = None
-        if not is_spread(job):
-            attempt = find_attempt(self._view, self._worker_view, job_kind, job, number)
-        if attempt is None and number:
-            raise not_found(f"job {name} has no attempt {number} on record")
-        return _Subject(job_kind, job, attempt, self._tail_of(job, attempt) if attempt else None)
-
-    def _tail_of(self, job: AnyJob, attempt: Attempt) -> Tail | None:
-        return tail_store.read_tail(self._view, self._namespace, job, attempt.run)
-
-    def _chunk_with_pod(self, subject: _Subject, name: str) -> _Subject:
-        """Returns the stopped attempt whose saved tail has this pod, or else its chunk's latest."""
-        attempts = attempts_of_pod(self._view, subject.job, name)
-        for attempt in attempts:
-            tail = None if attempt.is_current else self._tail_of(subject.job, attempt)
-            if tail and any(pod["name"] == name for pod in tail.pods):
-                return replace(subject, attempt=attempt, tail=tail)
-        return replace(subject, attempt=next(iter(attempts), None))
+        attempt = find_attempt(self._view, self._worker_view, job_kind, job, number)
+        return _Subject(job_kind, job, attempt)
 
     async def _live_pods(
         self, subject: _Subject, attempt: Attempt, choice: _Choice
@@ -247,19 +259,3 @@ class Runs:
         if worker is None or health.state == "lost":
             raise worker_unavailable(attempt.worker, f"it is inactive ({health.reason})")
         return worker.cluster.client
-
-
-def _kept_log(subject: _Subject, name: str, query: Query) -> web.Response:
-    """Answers from the saved tail. Another job's pod is reported as not existing."""
-    tail = subject.tail
-    pod = next((pod for pod in tail.pods if pod["name"] == name), None) if tail else None
-    if tail is None or pod is None:
-        raise not_found(f"this attempt of job {key_of(subject.job)[1]} has no pod {name}")
-    log = tail.logs.get(f"{name}/{query.get('container', pod['defaultContainer'])}", "")
-    body = tail_store.render(
-        log,
-        lines=int(query["tailLines"]) if "tailLines" in query else None,
-        timestamps=query.get("timestamps") == "true",
-        since=query.get("sinceTime", ""),
-    )
-    return web.Response(body=body, content_type="text/plain")

@@ -28,7 +28,7 @@ _Handler = Callable[[web.Request, Query], Awaitable[web.StreamResponse]]
 _ROOT = f"/apis/{RUN.api_version}"
 _ONE_RUN = _ROOT + "/namespaces/{namespace}/runs/{name}"
 _ESTIMATES = _ROOT + "/namespaces/{namespace}/estimates"
-_ATTEMPT = ("kind", "attempt")
+_ATTEMPT = ("kind", "uid", "attempt")
 _DISCOVERY = {
     "kind": "APIResourceList",
     "apiVersion": "v1",
@@ -63,9 +63,9 @@ class Server:
 
     def routes(self) -> list[web.RouteDef]:
         table: list[tuple[str, _Handler, tuple[str, ...]]] = [
-            (_ONE_RUN, self._pods, (*_ATTEMPT, "index", "failedFrom")),
+            (_ONE_RUN, self._pods, (*_ATTEMPT, "index", "failedFrom", "archived")),
             (f"{_ONE_RUN}/events", self._events, _ATTEMPT),
-            (f"{_ONE_RUN}/log", self._runs.log, (*_ATTEMPT, "pod", *LOG_OPTIONS)),
+            (f"{_ONE_RUN}/log", self._runs.log, (*_ATTEMPT, "pod", "podUID", *LOG_OPTIONS)),
             (f"{_ROOT}/positions", self._list_positions, ()),
             (_ROOT + "/namespaces/{namespace}/positions", self._list_positions, ()),
             (f"{_ROOT}/estimates", self._list_estimates, ()),

@@ -1,9 +1,8 @@
-"""Wires the aggregated API, the saved log tails, and the copying of workers' warnings."""
+"""Wires the aggregated API, and the copying of workers' warnings."""
 
 from dataclasses import dataclass
 
 from dispatcher.api.reports.visibility import API_SERVICE_NAME
-from dispatcher.multicluster.core.settings import RetentionSettings
 from dispatcher.server.process import Process
 from manager.apiserver.archive_link import ArchiveLink
 from manager.apiserver.estimates import Estimates
@@ -16,11 +15,9 @@ from manager.apiserver.positions import Positions
 from manager.apiserver.registration import NAME, FrontProxySettings, Registration
 from manager.apiserver.runs import Runs
 from manager.apiserver.server import Server, archive_routes
-from manager.apiserver.tails import Tails
 from manager.apiserver.visibility import Visibility
 from manager.apiserver.warning_events import WarningEvents
 from manager.clusters.registry import Workers
-from manager.dispatch.settings import keep_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +32,7 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> PodReach:
     job_kinds = process.job_kinds
     process.when_leading("workers' warnings", WarningEvents(process, workers, job_kinds).run)
 
-    runs, tunnels = Runs(process, workers, job_kinds), Tunnels()
+    runs, tunnels = Runs(process, workers, job_kinds, archive), Tunnels()
     authenticator = Authenticator()
     front_proxy = FrontProxySettings(process, authenticator)
     serves = process.configuration.kfleet.user_api
@@ -58,12 +55,4 @@ def setup(process: Process, workers: Workers, archive: ArchiveLink) -> PodReach:
         process.user_api_routes += PodAccess(
             process.cluster, authenticator, targets, tunnels
         ).routes()
-
-    # With no way to read them no tail is kept, and those from before are deleted.
-    tails = Tails(
-        process, workers, keep_settings(process.configuration) if serves else RetentionSettings()
-    )
-    for job_kind in job_kinds:
-        process.cluster.informers[job_kind.kind].on_change(tails.job_changed)
-    process.when_leading("log tails", tails.run)
     return PodReach(runs, tunnels)

@@ -7,6 +7,7 @@ from dispatcher.api.kinds import NAMESPACE, WORKLOAD
 from dispatcher.server.process import Process
 from manager.archive import files, retention, transfer
 from manager.archive.context import Archive
+from manager.archive.logs import setup as logs
 from manager.archive.store import Store, open_backend
 from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers
@@ -15,6 +16,7 @@ FEATURES: list[Callable[[Archive], None]] = [
     files.setup,
     retention.setup,
     transfer.setup,
+    logs.setup,
 ]
 
 

@@ -378,8 +378,6 @@ processes:
       - secrets
       verbs:
       - create
-      - delete
-      - get
       - list
       - patch
       - watch
@@ -769,6 +767,19 @@ processes:
       - list
       - watch
     - apiGroups:
+      - ''
+      resources:
+      - pods
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - pods/log
+      verbs:
+      - get
+    - apiGroups:
       - authentication.k8s.io
       resources:
       - tokenreviews
@@ -841,6 +852,7 @@ processes:
       resources:
       - secrets
       verbs:
+      - delete
       - list
       - watch
     - apiGroups:

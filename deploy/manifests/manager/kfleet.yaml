@@ -125,6 +125,19 @@ rules:
   - list
   - watch
 - apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods/log
+  verbs:
+  - get
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -1224,6 +1237,7 @@ rules:
   resources:
   - secrets
   verbs:
+  - delete
   - list
   - watch
 - apiGroups:
@@ -1279,8 +1293,6 @@ rules:
   - secrets
   verbs:
   - create
-  - delete
-  - get
   - list
   - patch
   - watch

@@ -63,6 +63,9 @@ class Archive(Section):
     max_upload_size: Size = 10 << 30
     max_output_size: Size = 100 << 30
     max_files: Annotated[int, Field(gt=0, le=LARGEST.files)] = 200_000
+    max_log_size: Size = 2 << 30
+    log_streams: Annotated[int, Field(ge=2, le=400)] = 256
+    log_interval: PositiveDuration = 10.0
     collection_interval: PositiveDuration = 3600.0
 
     @model_validator(mode="after")

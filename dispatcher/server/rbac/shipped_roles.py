@@ -143,7 +143,6 @@ MANAGER_ONLY: Features = {
             ("get", "create", "patch", "delete"),
             names=(f"{RUN.version}.{RUN.group}", visibility.API_SERVICE_NAME),
         ),
-        _in_own_namespace(kinds.SECRET, "get", "create", "delete"),
     ],
 }
 
@@ -154,6 +153,11 @@ ARCHIVE: Features = {
     ],
     "Checking who reads metrics": _on((kinds.TOKEN_REVIEW, kinds.ACCESS_REVIEW), "create"),
     "Events": [Rule(kinds.EVENT, ("create", "patch"))],
+    "Logs of jobs that run on the manager's cluster": [
+        Rule(kinds.POD, _WATCH),
+        Rule(kinds.POD, ("get",), "log"),
+    ],
+    "Taking in the log tails of release 0.1.0": [_in_own_namespace(kinds.SECRET, "delete")],
     "Jobs, and each namespace's quota": _on((*_JOBS, kinds.WORKLOAD, kinds.NAMESPACE), *_READ),
     "Workers": [_in_own_namespace(kinds.SECRET, *_WATCH), Rule(kinds.MULTIKUEUE_CLUSTER, _READ)],
 }

@@ -12,7 +12,7 @@ app = new_app()
 async def cancel(
     connection: Connection, jobs: JobNames = None, selector: Selector = "", dry_run: DryRun = False
 ) -> None:
-    """Stop jobs wherever they run, and delete them with their logs."""
+    """Stop jobs wherever they run, and delete them."""
     from kfleet.client.jobs.control import delete_jobs
     from kfleet.client.jobs.lookup import find_jobs
 

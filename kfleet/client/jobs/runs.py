@@ -1,7 +1,7 @@
 """Reads a job's pods, Events, logs and position in its queue, with the user's own credentials.
 
 For a dispatched job they come from the manager's aggregated API. A job that runs on this cluster
-has ordinary pods, which are read directly.
+has ordinary pods, which are read directly unless the archive has their logs.
 """
 
 from collections.abc import AsyncIterator, Iterator
@@ -12,6 +12,7 @@ import orjson
 
 from dispatcher.api.kinds import EVENT, POD
 from dispatcher.api.objects import Json, Key, key_of, uid_of
+from dispatcher.api.reports.archive import ARCHIVE_UNAVAILABLE, STORE_UNAVAILABLE
 from dispatcher.api.reports.deleted_pods import DeletedPod, parse_deleted_pod, read_deleted_pods
 from dispatcher.api.reports.runs import (
     MAX_PODS,
@@ -53,11 +54,13 @@ class Run:
     omitted: int = 0
     """How many more pods there are than `pods` lists."""
     kept: bool = False
-    """Whether the pods have been deleted, and `pods` is what the manager saved about them."""
+    """Whether the pods have been deleted, and `pods` is what the archive has kept about them."""
     deleted: list[DeletedPod] = field(default_factory=list)
     """A few pods that failed or were disrupted, and have been deleted."""
     unreachable: list[str] = field(default_factory=list)
     """For a spread array: why the pods on some of its workers are missing."""
+    archive_problem: str = ""
+    """Why pods that have been deleted may be missing."""
 
     @property
     def exit_code(self) -> int | None:
@@ -76,6 +79,7 @@ class Runs:
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._knows_no_archive = False
 
     async def get(self, job: Summary, attempt: int = 0, index: int | None = None) -> Run:
         """Reads one attempt's pods. Attempt 0 means the current one, or else the last."""
@@ -93,6 +97,31 @@ class Runs:
                 job, "", attempt, index="" if index is None else str(index)
             )
         return _parse_run(run)
+
+    async def get_with_archived(self, job: Summary, attempt: int, index: int | None) -> Run:
+        """As `get`, with every pod whose log the archive has. The job may have been deleted."""
+        if self._knows_no_archive:
+            return await self.get(job, attempt, index)
+        params = {"uid": uid_of(job.job), "index": "" if index is None else str(index)}
+        try:
+            run = _parse_run(
+                await self._get_from_manager(job, "", attempt, archived="true", **params)
+            )
+        except ApiError as error:
+            if job.is_dispatched and error.status != 400:
+                raise to_run_error(error, self._client.server) from None
+            # The manager may be older than the archive. A cluster with an agent has neither.
+            self._knows_no_archive = error.status in (400, 403, 404)
+            return await self.get(job, attempt, index)
+        if job.is_dispatched:
+            return run
+        local, archived = await self.get(job, attempt, index), {pod["uid"]: pod for pod in run.pods}
+        live = [
+            pod | {"archived": True} if archived.pop(pod["uid"], None) else pod
+            for pod in local.pods
+        ]
+        pods = most_telling([*live, *archived.values()], MAX_PODS)
+        return replace(local, pods=pods, archive_problem=run.archive_problem)
 
     async def failed_pods(self, job: Summary) -> Run:
         """Reads the pods that have failed, however many there are, by index and then by age."""
@@ -125,10 +154,15 @@ class Runs:
     async def log(
         self, job: Summary, attempt: int, pod: str, container: str, options: dict[str, str]
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """Opens a container's log. `options` are Kubernetes' own, such as follow and tailLines."""
+        """Opens a container's log. `options` are Kubernetes' own, such as follow and tailLines.
+
+        For a pod whose log the archive has, they also have its `podUID`.
+        """
         options = {**options, "container": container}
         path = path_of(POD, job.namespace, pod, "log")
-        if job.is_dispatched:
+        if "podUID" in options:
+            options["uid"] = uid_of(job.job)
+        if job.is_dispatched or "podUID" in options:
             path = path_of(RUN, job.namespace, job.name, "log")
             options = {**options, **_attempt_of(job, attempt), "pod": pod}
         with self._translating_errors():
@@ -183,6 +217,7 @@ def _parse_run(run: Json) -> Run:
         run["kept"],
         deleted=list(map(parse_deleted_pod, run.get("deletedPods", ()))),
         unreachable=run.get("unreachable", []),
+        archive_problem=run.get("archiveProblem", ""),
     )
 
 
@@ -197,7 +232,7 @@ def to_run_error(error: ApiError, server: str) -> RunError:
             "Ask an administrator whether the manager is running, with kfleet.userAPI on.",
             Exit.UNREACHABLE,
         )
-    if error.reason == WORKER_UNAVAILABLE:
+    if error.reason in (WORKER_UNAVAILABLE, ARCHIVE_UNAVAILABLE, STORE_UNAVAILABLE):
         return RunError(error.message, "Try again when it is back.", Exit.UNREACHABLE)
     if error.status == 503:
         cause = "the manager, which serves pods and logs, does not answer"

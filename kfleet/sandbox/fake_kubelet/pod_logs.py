@@ -19,6 +19,7 @@ class PodLog:
     def __init__(self) -> None:
         self.lines: list[tuple[float, str, str]] = []
         """The time, the container and the text, which ends with a newline if its line does."""
+        self.first_served = 0
         self.ended = False
         self.changed = asyncio.Event()
 
@@ -26,6 +27,10 @@ class PodLog:
         parts = re.findall("[^\n]*\n|[^\n]+", text)
         self.lines += [(time.time(), container, part) for part in parts]
         self._notify()
+
+    def rotate(self) -> None:
+        """As after a kubelet's rotation, only open streams get what was written until now."""
+        self.first_served = len(self.lines)
 
     def end(self) -> None:
         self.ended = True
@@ -81,7 +86,7 @@ class LogServer:
                     starts_line = text.endswith("\n")
             return parts
 
-        lines, seen = rendered(0), len(log.lines)
+        lines, seen = rendered(log.first_served), len(log.lines)
         lines = lines[max(0, len(lines) - int(query.get("tailLines", len(lines)))) :]
         response = web.StreamResponse()
         with suppress(ConnectionError):

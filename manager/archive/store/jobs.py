@@ -114,8 +114,9 @@ class JobFiles:
     async def delete_trees(self, role: str) -> None:
         await self._space.delete([self._tree_key(role, task) for task in await self.tasks(role)])
 
-    async def put(self, key: str, data: bytes) -> None:
-        await self._put(f"{self._root}/objects/{key}", data, past_quota=False)
+    async def put(self, key: str, data: bytes, *, replaces: int | None = None) -> None:
+        """`replaces` is the size of the object that has this key now, if the caller knows it."""
+        await self._put(f"{self._root}/objects/{key}", data, past_quota=False, replaces=replaces)
 
     async def get(self, key: str, start: int = 0, end: int | None = None) -> bytes | None:
         return await self._space.get(f"{self._root}/objects/{key}", start, end)
@@ -145,12 +146,14 @@ class JobFiles:
             await self._space.put(key, record, past_quota=True)
         self._space.described.add(self.ref.uid)
 
-    async def _put(self, key: str, data: bytes, *, past_quota: bool) -> None:
+    async def _put(
+        self, key: str, data: bytes, *, past_quota: bool, replaces: int | None = None
+    ) -> None:
         with self._space.holding() as held:
             await self._space.hold(held, [self.ref.uid])
             if self.ref.uid not in self._space.described:
                 await self.describe()
-            await self._space.put(key, data, past_quota=past_quota)
+            await self._space.put(key, data, past_quota=past_quota, replaces=replaces)
 
     def _name_keys(self) -> builtins.list[str]:
         return [f"names/{name}/{self.ref.uid}" for name in (self.ref.name, self.ref.number) if name]

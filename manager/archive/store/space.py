@@ -93,13 +93,16 @@ class Space:
         async for found in self._backend.list(self._full(folder) if folder else self._root):
             yield found._replace(key=found.key.removeprefix(self._root))
 
-    async def put(self, key: str, data: bytes, *, past_quota: bool = False) -> None:
+    async def put(
+        self, key: str, data: bytes, *, past_quota: bool = False, replaces: int | None = None
+    ) -> None:
         """`past_quota` is for the small objects that keep what is stored already."""
         full, size = self._full(key), charge(len(data))
+        size -= 0 if replaces is None else charge(replaces)
         with self.holding() as held:
             await self.hold(held, [unit_of(key)])
             await self.used()
-            if not past_quota:
+            if not past_quota and size > 0:
                 await self._check_quota(size)
             self._count(size)
             try:

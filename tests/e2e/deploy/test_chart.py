@@ -70,7 +70,8 @@ async def test_the_webhooks_are_those_that_the_process_serves(helm, role, admiss
 
     assert rendered == served_webhooks(role, admission, configuration)
     assert "kueue-system" not in yaml.safe_dump(objects)
-    assert not of_kind(objects, "CustomResourceDefinition")
+    crds = of_kind(objects, "CustomResourceDefinition")
+    assert {crd["spec"]["group"] for crd in crds.values()} <= {"kfleet.io"}
 
 
 @pytest.mark.parametrize("value", ["admission", "controlPlaneLabel"])

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from dispatcher.api.kinds import JOB, LOCAL_QUEUE, ROLE, ROLE_BINDING, SERVICE_ACCOUNT, WORKLOAD
+from dispatcher.api.objects import key_of, uid_of
 from dispatcher.api.reports.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
 from dispatcher.kube.connect import connect
@@ -93,3 +94,25 @@ async def browser(tmp_path_factory):
 @pytest.fixture
 def administrator(clusters, namespace, capsys):
     return Command(capsys, clusters[0].kubeconfig, namespace)
+
+
+async def archive_has(user, job, pod, line):
+    """Waits until the archive serves this line of the pod's log, and returns all its lines."""
+    # As there is no job of this name, the manager cannot turn to the worker.
+    path, asked = path_of(RUN, key_of(job)[0], "gone", "log"), {"uid": uid_of(job), "pod": pod}
+
+    async def read(client):
+        try:
+            return (await client.request("GET", path, params=asked)).decode()
+        except ApiError as error:
+            return error.message
+
+    async with await user.connect() as client:
+        log = await eventually(
+            lambda: read(client), lambda log: f"{line}\n" in log, timeout=20, what=line
+        )
+    return log.splitlines()
+
+
+async def streams_open(fleet):
+    return await fleet.archive.metric("kfleet_archive_log_streams")

@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SECRET, SERVICE, WORKLOAD
+from dispatcher.api.kinds import API_SERVICE, EVENT, JOB, NAMESPACE, POD, SERVICE, WORKLOAD
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.reports.runs import RUN
 from dispatcher.kube.client import ApiError, path_of
@@ -20,8 +20,6 @@ from manager.apiserver.streams import MAX_PER_USER
 from tests.e2e.support import build, consistently, eventually, run_kfleet
 from tests.e2e.support.helpers import start_kfleet
 from tests.e2e.users.conftest import user_api_is_served
-
-REQUESTS = "kfleet_api_requests_total"
 
 
 def script(name, text, *flags):
@@ -104,7 +102,7 @@ async def test_identity_headers_count_only_behind_the_front_proxys_certificate(f
 
 
 @pytest.mark.full
-async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_out(
+async def test_a_job_stays_on_its_worker_until_it_is_deleted_expires_or_is_crowded_out(
     fleet, queues, jobs, researcher
 ):
     await keeping(fleet, keepFinishedFor="1s", keepFailedFor="1h", keepFinishedPerWorker=2)
@@ -128,7 +126,7 @@ async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_ou
     await fleet.manager.client.delete(WORKLOAD, jobs.namespace, name_of(await jobs.workload("a")))
     await researcher(*script("b", "echo fine", "--wait"))
     await kept("a")
-    assert "no log left" in await researcher.refusal("logs", "b", expect=Exit.NOT_FOUND)
+    assert (await researcher("logs", "b")).stdout == "fine\n"
     assert (await researcher("logs", "a", "-f")).stdout == "one\ntwo\n"
 
     await researcher("cancel", "a")
@@ -145,7 +143,6 @@ async def test_logs_outlive_the_job_until_it_is_deleted_expires_or_is_crowded_ou
 async def test_an_evicted_attempt_keeps_its_last_words_and_following_goes_on(
     fleet, queues, jobs, researcher
 ):
-    await keeping(fleet)
     await queues.dispatching({"cloud": 1})
     worker = fleet.workers["cloud"].client
     await jobs.submit("a", seconds="forever", stop_seconds=25)
@@ -163,9 +160,6 @@ async def test_an_evicted_attempt_keeps_its_last_words_and_following_goes_on(
         await eventually(
             lambda: worker.get(POD, jobs.namespace, run.pod),
             lambda pod: "deletionTimestamp" in pod["metadata"],
-        )
-        await eventually(
-            lambda: fleet.manager.process.metric(REQUESTS, verb="watch", resource="pods")
         )
         run.say("saved")
         assert await read_line(follower) == "saved\n"
@@ -186,13 +180,6 @@ async def test_an_evicted_attempt_keeps_its_last_words_and_following_goes_on(
     answer = (await researcher("why", "a")).stdout
     assert "EvictedOnWorker" in answer
     assert "exit code 143" in answer
-
-    def tails():
-        return fleet.manager.client.list(SECRET, labels=keys.TAIL_OF)
-
-    assert [each["metadata"]["namespace"] for each in await tails()] == [keys.SYSTEM_NAMESPACE]
-    await researcher("cancel", "a")
-    await eventually(tails, lambda found: not found, timeout=10)
 
 
 async def test_a_workers_warnings_show_on_the_managers_job(fleet, queues, jobs, researcher):

@@ -7,13 +7,14 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 
+from dispatcher.api.formats.log_lines import REMARK, LogLines
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json
 from kfleet.client.errors import Exit
-from kfleet.client.jobs.logs.lines import LogLines
 from kfleet.client.jobs.runs import RunError
 
-OpenLog = Callable[[dict[str, str]], AbstractAsyncContextManager[AsyncIterator[bytes]]]
+Stream = AbstractAsyncContextManager[AsyncIterator[bytes]]
+OpenLog = Callable[[dict[str, str]], Stream]
 
 PAUSE_SECONDS = 0.5
 REOPEN_SECONDS = 30.0
@@ -68,6 +69,7 @@ class PodLog:
         self.lines = LogLines(
             partial(output.write, pod["uid"], prefix.encode()),
             self._tell_gap,
+            tell_remark=self._tell_remark,
             timestamps=timestamps,
         )
         self._tell = tell
@@ -75,6 +77,7 @@ class PodLog:
         self._restarts: int | None = None
         self._gap_is_restart = False
         self._may_be_dead = False
+        self._remarks: set[str] = set()
 
     def reopen_if_silent(self) -> None:
         """Ends the stream at its next silence, as an outage may have left its connection dead."""
@@ -116,7 +119,8 @@ class PodLog:
                     log = b"".join([chunk async for chunk in chunks])
             except TimeoutError:
                 raise self._stalled() from None
-        is_cut = log.count(b"\n", 0, -1) + bool(log) > tail
+        remarks = (b"\n" + log).count(b"\n" + REMARK)
+        is_cut = log.count(b"\n", 0, -1) + bool(log) - remarks > tail
         if is_cut and tail:
             back = f"{tail:,} line{'s' * (tail > 1)} back"
             self._tell(f"Only the end of the log of pod {self.name} is shown, from {back}.")
@@ -126,13 +130,14 @@ class PodLog:
         self._tail = None
 
     async def _copy(self, open_log: OpenLog, container: Json, *, follow: bool) -> None:
-        self._note_restarts(container["restarts"])
+        is_archived = "archived" in container
+        self._note_restarts(container["restarts"], is_archived=is_archived)
         started = container.get("started") if self._tail is None else None
         options = {
             "follow": "true" if follow else "",
             "timestamps": "true",
             "sinceTime": self.lines.begin_stream(
-                time.time(), started=started and parse_time(started)
+                time.time(), started=started and parse_time(started), is_exact=is_archived
             ),
             "tailLines": "" if self._tail is None else str(self._tail),
         }
@@ -160,12 +165,18 @@ class PodLog:
         if error := self.lines.end_stream():
             raise _NodeError(f"the node of pod {self.name} cannot serve its log: {error}")
 
-    def _note_restarts(self, restarts: int) -> None:
-        if self._restarts is not None and restarts > self._restarts:
+    def _note_restarts(self, restarts: int, *, is_archived: bool) -> None:
+        if self._restarts is not None and restarts > self._restarts and not is_archived:
             self.lines.end_line()
             self._tell(f"The container of pod {self.name} has restarted.")
             self._gap_is_restart = self.is_whole and restarts == self._restarts + 1
         self._restarts = restarts
+
+    def _tell_remark(self, sentence: str) -> None:
+        """A stream that is opened again may repeat a remark of the archive's."""
+        if sentence not in self._remarks:
+            self._remarks.add(sentence)
+            self._tell(f"Pod {self.name}: {sentence}")
 
     def _tell_gap(self, lines: str) -> None:
         if not self._gap_is_restart:

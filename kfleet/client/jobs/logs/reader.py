@@ -12,7 +12,7 @@ from dispatcher.api.objects import Json
 from dispatcher.api.reports.runs import container_of
 from dispatcher.tasks import cancel
 from kfleet.client.errors import Exit, KfleetError, not_found, usage_error
-from kfleet.client.jobs.logs.pod_log import MergedOutput, OpenLog, PodLog
+from kfleet.client.jobs.logs.pod_log import MergedOutput, OpenLog, PodLog, Stream
 from kfleet.client.jobs.runs import Run, RunError, Runs
 from kfleet.client.jobs.summary import State, Summary
 from kfleet.client.jobs.waiting import JobPoller
@@ -166,7 +166,7 @@ class LogReader:
             following = log.follow(*self._stream_of(run, pod), is_over=has_ended)
             log.reading = asyncio.create_task(following)
         self._tail = None
-        # The pods of an attempt that is stopping may come back in a moment, as a kept log.
+        # The pods of an attempt that is stopping may come back in a moment, from the archive.
         if not run.unreachable and (is_over or self.job.state is not State.STOPPING):
             present = {pod["uid"] for pod in self._chosen(run)}
             for uid, log in self._logs.items():
@@ -195,7 +195,8 @@ class LogReader:
             if not log.done:
                 log.close()
         if not self._logs:
-            self._tell(f"Attempt {self._attempt} has ended, and no log of it is left.")
+            why = run.archive_problem and f"its log cannot be read now: {run.archive_problem}"
+            self._tell(f"Attempt {self._attempt} has ended, and {why or 'no log of it is left'}.")
         self._attempt, self._logs, self._tail = self._attempt + 1, {}, None
 
     def _introduce(self, run: Run, pod: Json) -> None:
@@ -236,7 +237,13 @@ class LogReader:
     def _stream_of(self, run: Run, pod: Json) -> tuple[OpenLog, Json]:
         container = container_of(pod, self._options.container) or {}
         where = (self.job, run.attempt, pod["name"], container["name"])
-        return partial(self._runs.log, *where), container
+        if "archived" not in pod:
+            return partial(self._runs.log, *where), container
+
+        def open_archived(options: dict[str, str]) -> Stream:
+            return self._runs.log(*where, options | {"podUID": pod["uid"]})
+
+        return open_archived, container | {"archived": True}
 
     async def _run(self, attempt: int) -> Run:
         job, options = self.job, self._options
@@ -244,11 +251,7 @@ class LogReader:
             raise usage_error(f"job {job.name} runs on this cluster, so it has no attempts")
         if options.attempt and job.spread:
             raise usage_error(f"job {job.name} is spread over workers, so it has no attempts")
-        run = await self._runs.get(job, attempt, options.index)
-        if run.kept and not self._logs:
-            self._tell_once(
-                f"The pods of attempt {run.attempt} are gone. Only the end of their logs was kept."
-            )
+        run = await self._runs.get_with_archived(job, attempt, options.index)
         if run.omitted and options.all_pods:
             self._tell_of_choice(f"{run.omitted} pods are left out", "ask for them with --index")
         return run
@@ -312,6 +315,8 @@ class LogReader:
         job, options = self.job, self._options
         if run.unreachable:
             return RunError(run.unreachable[0], "Try again when it is back.", Exit.UNREACHABLE)
+        if run.archive_problem and not run.pods and job.state not in _NOT_PLACED:
+            return RunError(run.archive_problem, "Try again when it is back.", Exit.UNREACHABLE)
         if options.index is not None and not run.pods:
             cause, next_step = f"no pod with index {options.index}", "Try --all-pods."
         elif job.state.has_ended or 0 < run.attempt < (job.attempt or 0):

@@ -59,7 +59,7 @@ class Manager:
                 stamp(self._clock) + f" {text}\n".encode()
             )
 
-    async def get(self, _, attempt, index):
+    async def get_with_archived(self, _, attempt, index):
         if self.error:
             raise self.error
         number = attempt or self.attempt
@@ -210,6 +210,6 @@ async def test_a_remark_names_flags_only_if_they_are_wanted(manager, options, re
         pods = [pod(name, {"running": {}}, phase="Running") for name in "ab"]
         return Run(1, "gpu", pods, omitted=5)
 
-    manager.get = get
+    manager.get_with_archived = get
     async with manager.followed(**options):
         await manager.shows(remark)

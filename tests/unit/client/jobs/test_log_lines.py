@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from dispatcher.api.formats.log_lines import LogLines
 from dispatcher.api.formats.times import format_time
-from kfleet.client.jobs.logs.lines import LogLines
 from kfleet.client.jobs.logs.pod_log import MergedOutput
 
 START = 1_900_000_000

@@ -21,7 +21,7 @@ from manager.apiserver.front_proxy import Authenticator, FrontProxy
 from manager.apiserver.positions import order_by_priority
 from manager.apiserver.requests import LOG_OPTIONS, checked
 from tests.unit.client.objects import RESERVED, pod, terminated, workload
-from tests.unit.manager.apiserver.test_tails import put
+from tests.unit.manager.apiserver.test_retention import put
 
 
 @asynccontextmanager

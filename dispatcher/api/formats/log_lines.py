@@ -5,13 +5,19 @@ tell the container's lines from the errors that a kubelet writes into the same a
 
 A kubelet serves only a container's newest log file. So if a resumed stream lacks the last line that
 was shown, the file has been replaced, and whatever followed that line in the old file is lost.
+
+The archive answers in the same form. It adds remarks, such as where lines are missing, on lines
+that start with `REMARK` in place of a timestamp.
 """
 
 import re
 import sys
 from collections.abc import Callable
+from typing import NamedTuple
 
 from dispatcher.api.formats.times import format_time, parse_time
+
+REMARK = b"[kfleet] "
 
 _MAX_HELD = 1 << 16
 _WHOLE_LINE = sys.maxsize
@@ -26,27 +32,60 @@ _KUBELET_ERROR = re.compile(
 )
 
 
+class Cursor(NamedTuple):
+    """How far a log has been read. The archive stores this."""
+
+    last: str = ""
+    """The timestamp of the last line."""
+    newest: str = ""
+    lines_at_last: int = 0
+    shown: int = 0
+    """How many bytes of the last line were written, if it has not ended."""
+
+
+_START = Cursor()
+
+
+def time_of(line: bytes) -> float | None:
+    """Returns the time with which a line starts, or None if it has none."""
+    try:
+        return parse_time(found[1].decode()) if (found := _STAMP.match(line)) else None
+    except ValueError:
+        return None
+
+
 class LogLines:
     """Takes the bytes of successive streams of one log, and writes each byte of output once."""
 
     def __init__(
         self,
         write: Callable[[bytes], None],
-        tell_gap: Callable[[str], None],
+        tell_gap: Callable[[str], None] = lambda _: None,
         *,
+        tell_remark: Callable[[str], None] = lambda _: None,
         timestamps: bool = False,
+        cursor: Cursor = _START,
     ) -> None:
         self._write = write
         self._tell_gap = tell_gap
+        self._tell_remark = tell_remark
         self._timestamps = timestamps
         # The timestamps of the last line and of the newest. They may differ, as standard output and
         # standard error can be slightly out of order.
-        self._last = self._newest = b""
-        self._lines_at_last = 0
-        self._shown_of_last = 0
-        """How many bytes of the last line were shown, if it has not ended."""
+        self._last, self._newest = cursor.last.encode(), cursor.newest.encode()
+        self._lines_at_last, self._shown_of_last = cursor.lines_at_last, cursor.shown
         self._output: list[bytes] = []
         self.begin_stream(0.0)
+
+    @property
+    def cursor(self) -> Cursor:
+        last, newest = self._last.decode(), self._newest.decode()
+        return Cursor(last, newest, self._lines_at_last, self._shown_of_last)
+
+    @property
+    def lacks_last_line(self) -> bool:
+        """Whether this stream has brought neither the last line nor a later one."""
+        return self._repeats > 0 and not self._is_new_run
 
     @property
     def is_empty(self) -> bool:
@@ -57,12 +96,22 @@ class LogLines:
         """Whether this stream has brought any of the container's output."""
         return self._backlog > 0 and not self._error
 
-    def begin_stream(self, now: float, *, started: float | None = None, hide: int = 0) -> str:
+    def begin_stream(
+        self,
+        now: float,
+        *,
+        started: float | None = None,
+        hide: int = 0,
+        is_new_run: bool = False,
+        is_exact: bool = False,
+    ) -> str:
         """Returns the `sinceTime` to ask for, which is empty at first.
 
         `started` is when the container started, if the stream should begin with its first line.
-        `hide` is how many lines to read past without showing them.
+        `hide` is how many lines to read past without showing them. With `is_new_run`, the last line
+        is from before the container restarted. With `is_exact`, the stream remarks on its own gaps.
         """
+        self._is_new_run, self._is_exact = is_new_run, is_exact
         self._opened, self._started, self._hide = now, started, hide
         self._repeats = self._lines_at_last
         self._held = self._error = b""
@@ -111,6 +160,10 @@ class LogLines:
 
     def _take(self, piece: bytes) -> None:
         ends_line = piece.endswith(b"\n")
+        if not self._mid_line and ends_line and piece.startswith(REMARK):
+            self.end_line()
+            self._tell_remark(piece.removeprefix(REMARK).decode(errors="replace").strip())
+            return
         if not self._mid_line:
             piece = self._begin_line(piece)
         self._mid_line = not ends_line
@@ -143,17 +196,17 @@ class LogLines:
     def _look_for_gap(self, stamp: bytes) -> None:
         if stamp[:19] == self._newest[:19] and not self._repeats:
             return
-        moment = parse_time(stamp.decode())
-        if self._newest:
-            previous = parse_time(self._newest.decode())
+        if (moment := time_of(stamp + b" ")) is None:
+            return
+        if previous := time_of(self._newest + b" "):
             # If its reader has fallen behind, a kubelet silently skips to the newest file.
             is_jump = moment - previous >= _ROTATION_INTERVAL
             was_behind = self._backlog >= _BACKLOG_BYTES and previous > self._opened
-            if self._repeats or (is_jump and was_behind):
+            if self.lacks_last_line or (is_jump and was_behind and not self._is_exact):
                 self._gap(f"Lines from {format_time(previous)} to {format_time(moment)}")
             if is_jump:
                 self._backlog = 0
-        elif self._started and moment - self._started >= _ROTATION_INTERVAL:
+        elif self._started and not self._is_exact and moment - self._started >= _ROTATION_INTERVAL:
             self._gap(f"Lines from before {format_time(moment)}")
 
     def _gap(self, lines: str) -> None:

@@ -1,4 +1,4 @@
-"""Which finished jobs and which tails of logs stay, and for how long."""
+"""Which finished jobs stay on their workers, and for how long."""
 
 from itertools import count
 
@@ -8,16 +8,14 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Delete, RequeueAfter
 from dispatcher.api.config import Configuration
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.kinds import JOB, SECRET, WORKLOAD
-from dispatcher.api.objects import clone, key_of, name_of
+from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.api.objects import clone, name_of
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.multicluster.clusters.health import Health
 from dispatcher.multicluster.core.remote_objects import Remote, run_labels, workload_key
 from dispatcher.multicluster.core.settings import DispatchSettings, RetentionSettings
 from dispatcher.multicluster.core.view import DispatchView, WorkerState
 from dispatcher.multicluster.remote.retention import retain
-from manager.apiserver import tail_store
-from manager.apiserver.tail_store import Tail, build_secret, last_bytes, read_tail, render
 from manager.dispatch.settings import keep_settings
 from tests.unit.client.objects import BATCH_JOB, NOW, job, workload
 
@@ -107,45 +105,3 @@ def test_past_the_cap_the_oldest_goes_but_never_before_its_result_is_recorded():
 
     assert [step.name for step in site.steps(new) if isinstance(step, Delete)] == ["old"]
     assert site.steps(old) == []
-
-
-def test_a_tail_is_read_back_only_for_its_own_job():
-    view, tail = ClusterView(), Tail([{"name": "a"}], {"a/main": "\x00\u00e9\n"})
-    put(view, SECRET, build_secret("system", BATCH_JOB, job(), RUN, tail))
-    assert read_tail(view, "system", job(), RUN) == tail
-    assert read_tail(view, "system", job("another"), RUN) is None
-
-
-def test_tails_go_with_their_job_with_its_time_and_past_the_limit():
-    view = ClusterView()
-    jobs = [
-        put(view, JOB, job("moving")),
-        put(view, JOB, job("ended", ended="Complete")),
-        job("gone"),
-    ]
-    for own, attempts in zip(jobs, (tail_store.MAX_TAILS_PER_JOB + 1, 1, 1), strict=True):
-        for attempt in range(attempts):
-            secret = build_secret("system", BATCH_JOB, own, (name_of(own), attempt), Tail([], {}))
-            secret["metadata"]["creationTimestamp"] = format_time(NOW + attempt)
-            put(view, SECRET, secret)
-    put(view, SECRET, {"metadata": {"namespace": "system", "name": "a-kubeconfig"}})
-
-    def expired(now):
-        names = (key_of(each)[1] for each in tail_store.expired_tails(view, KEEP, now))
-        return sorted(name.removeprefix("kfleet-tail-") for name in names)
-
-    assert expired(NOW) == ["gone-0", "moving-0"]
-    assert expired(NOW + 100) == ["ended-0", "gone-0", "moving-0"]
-
-
-def test_a_tail_is_cut_at_a_line_and_shown_as_a_kubelet_would():
-    assert [last_bytes(b"one\ntwo\n", limit) for limit in (8, 7, 4, 3)] == [
-        b"one\ntwo\n",
-        b"two\n",
-        b"two\n",
-        b"wo\n",
-    ]
-    log = "".join(f"2030-01-01T00:00:0{n}.000000001Z line {n}\n" for n in range(3))
-    assert render(log, lines=1, timestamps=False, since="") == b"line 2\n"
-    assert render(log, lines=0, timestamps=False, since="") == b""
-    assert render(log, lines=9, timestamps=True, since="2030-01-01T00:00:00.5Z") == log.encode()
