@@ -3,12 +3,16 @@
 import pytest
 
 from dispatcher.api import keys, kinds
+from dispatcher.api.metadata.files import IN_CONTAINER, SIDECAR_COMMAND
 from dispatcher.api.metadata.pod_security import ENFORCE
 from dispatcher.api.objects import key_of
 from dispatcher.kube.client import path_of
 from dispatcher.kube.connect import connect, connect_document
 from dispatcher.kube.errors import ApiError
+from dispatcher.kube.pod_exec import open_exec
 from dispatcher.multicluster.clusters.namespaces import role_binding
+from dispatcher.server.rbac.pod_access import WORKER_RIGHTS
+from dispatcher.server.rbac.remote_account import restrictions
 from dispatcher.server.rbac.roles import account_objects, subject_of
 from dispatcher.server.rbac.shipped_roles import process_rules
 from kfleet.sandbox.errors import SandboxError
@@ -237,6 +241,34 @@ async def test_a_process_touches_only_jobs_pods_and_never_their_images(single, n
         await agent.patch(kinds.POD, namespace, "of-a-job", selector)
         await agent.delete(kinds.POD, namespace, "of-a-job")
     await single.client.delete(kinds.POD, namespace, "other")
+
+
+async def test_unless_users_are_let_in_only_the_sidecar_s_script_is_run_in_a_pod(
+    single, remote, bound
+):
+    async def run(client, container, *command):
+        async with open_exec(client, bound, "absent", container, command):
+            pass
+
+    [role, *_] = restrictions(ACCOUNT, SYSTEM, withheld=list(WORKER_RIGHTS))
+    await single.client.apply(*role)
+    try:
+        async with await connect(single.process.kubeconfig) as agent:
+            for client in (remote, agent):
+                for wrong in (
+                    ("main", *SIDECAR_COMMAND, "list"),
+                    (IN_CONTAINER, "sh", "-c", "id", ""),
+                ):
+                    await eventually(
+                        lambda: answer(run(client, *wrong)),  # noqa: B023
+                        lambda refusal: "only the script that moves" in refusal,
+                        timeout=15,
+                    )
+                assert "not found" in await answer(
+                    run(client, IN_CONTAINER, *SIDECAR_COMMAND, "put")
+                )
+    finally:
+        await single.client.apply(*restrictions(ACCOUNT, SYSTEM)[0])
 
 
 async def test_the_manager_registers_no_api_but_its_own(single):

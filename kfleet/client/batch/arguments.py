@@ -29,6 +29,8 @@ class Option:
     """If set, the option has no effect, and a warning gives this reason."""
     refused: str = ""
     """If set, the option is an error, which gives this reason."""
+    is_ours: bool = False
+    """An abbreviation that could also mean one of Slurm's own options means that one."""
 
 
 def flag(name: str, short: str = "", **fields: Any) -> Option:
@@ -168,6 +170,7 @@ def _find_long(options: Sequence[Option], name: str, where: str, abbreviated: bo
     if name in named:
         return named[name]
     begun = {option.name: option for alias, option in named.items() if alias.startswith(name)}
+    begun = {full: option for full, option in begun.items() if not option.is_ours} or begun
     if len(begun) == 1 and abbreviated:
         return begun.popitem()[1]
     if begun and name and abbreviated:

@@ -16,8 +16,9 @@ from pathlib import PurePosixPath
 
 from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
+from dispatcher.api.metadata.files import WORK_FOLDER, is_within
 from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
-from dispatcher.api.objects import Json, clone, labels_of
+from dispatcher.api.objects import Json, annotations_of, clone, labels_of
 from dispatcher.api.types import Container, Job, MutableContainer, MutableJob, ResourceRequirements
 from dispatcher.integrations.deadlines import IGNORE_REQUEUE, REQUEUE_EXIT_CODE, SCRIPT_ALLOWANCE
 from dispatcher.jobframework.job import holds
@@ -323,9 +324,11 @@ def assignments(prefix: str, values: Mapping[str, object]) -> bytes:
 
 
 def pod_paths(job: Job, request: BatchRequest) -> PodPaths:
-    """Chooses the paths. The job starts where it was submitted, if a volume has that folder."""
+    """Chooses the paths. The job starts in its upload, or where it was submitted if it can."""
     settings = request.settings
     start = request.directory if _persists(job, request.directory) else ""
+    if keys.UPLOAD in annotations_of(job):
+        start = WORK_FOLDER
     base = start or drafts.main_container(job).get("workingDir", "")
     directory = posixpath.join(base, settings.get("chdir", "")).rstrip("/") or base
     default = "slurm-%A_%a.out" if "array" in settings else "slurm-%j.out"
@@ -334,7 +337,11 @@ def pod_paths(job: Job, request: BatchRequest) -> PodPaths:
 
 
 def _persists(job: Job, path: str) -> bool:
-    """Whether a path in the main container is on a writable volume that outlasts the pod."""
+    """Whether a path in the main container is an output, or on a volume that outlasts the pod."""
+    if annotations_of(job).get(keys.CHANGED_OUTPUTS) == "true" and is_within(
+        posixpath.normpath(path), WORK_FOLDER
+    ):
+        return True
     volumes = {
         volume["name"]: volume for volume in job["spec"]["template"]["spec"].get("volumes") or ()
     }

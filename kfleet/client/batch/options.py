@@ -185,7 +185,13 @@ _REFUSED = [
         refused="kfleet has no such feature",
     ),
 ]
-_SHARED = [*_HONOURED, *_ALREADY_THE_DEFAULT, *_IGNORED, *_REFUSED]
+_FILES = [
+    Option("outputs", help="A path to keep when the job ends; may be repeated.", is_ours=True),
+    Option("checkpoint", help="A path to save, and put back after a move.", is_ours=True),
+    Option("checkpoint-every", help="How often it is saved, as in 5m.", is_ours=True),
+    Option("job-input", help="JOB[:PATH], whose outputs go in inputs/JOB.", is_ours=True),
+]
+_SHARED = [*_HONOURED, *_FILES, *_ALREADY_THE_DEFAULT, *_IGNORED, *_REFUSED]
 
 SBATCH = [
     Option("array", "a", values.parse_array, help="0-9, 1,4,7, 0-99:3%10", variable="ARRAY_INX"),

@@ -4,18 +4,21 @@ import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 from dispatcher import __version__
 from dispatcher.api import keys
 from dispatcher.api.formats.dependency import Dependency
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.metadata.exports import IN_PLACE, SENT
+from dispatcher.api.objects import annotations_of
 from dispatcher.api.types import Job, MutableJob
 from dispatcher.integrations.tasks import task_ids
 from dispatcher.kube.client import Client
 from dispatcher.kube.warnings import handle_warnings
 from kfleet.client.batch.advice import check_steps
 from kfleet.client.batch.arguments import Settings
+from kfleet.client.batch.files import uploaded_folder, with_paths_in_pod
 from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
 from kfleet.client.batch.workers import choose_workers
 from kfleet.client.errors import usage_error
@@ -42,9 +45,15 @@ async def installed_image(client: Client) -> str | None:
 
 
 async def submit_request(
-    session: Session, request: BatchRequest, warn: Callable[[str], None]
+    session: Session,
+    request: BatchRequest,
+    warn: Callable[[str], None],
+    on_upload: Callable[[Path], None] = lambda _: None,
 ) -> Job:
-    """Returns the new Job. `warn` first receives each warning about the script or its options."""
+    """Returns the new Job. `warn` first receives each warning about the script or its options.
+
+    `on_upload` receives the local folder that is uploaded, if one is.
+    """
     settings = request.settings
     check_steps(request.script)
     job, image, dependency = await asyncio.gather(
@@ -52,6 +61,11 @@ async def submit_request(
         _launcher_image(session, settings),
         _check_dependency(session, settings),
     )
+    if folder := uploaded_folder(settings, job, request.directory):
+        on_upload(folder)
+        request = replace(request, settings=with_paths_in_pod(settings, folder))
+        if not request.streams:
+            job["metadata"]["annotations"] = {**annotations_of(job), keys.CHANGED_OUTPUTS: "true"}
     await attach_upload(
         session,
         job,
@@ -107,7 +121,12 @@ async def _base_job(session: Session, settings: Settings) -> MutableJob:
             "name one queue; kfleet itself tries all the workers behind it"
         )
     queueing = QueueOptions(
-        queue=settings.get("partition", ""), priority=settings.get("priority", "")
+        queue=settings.get("partition", ""),
+        priority=settings.get("priority", ""),
+        outputs=settings.every("outputs"),
+        checkpoint=settings.every("checkpoint"),
+        checkpoint_every=settings.get("checkpoint-every", ""),
+        inputs=settings.every("job-input"),
     )
     await prepare(session, [Document(JOB, job)], queueing)
     return job

@@ -81,6 +81,11 @@ async def prepare(session: Session, documents: Sequence[Document], options: Queu
             if job_kind.kind is JOB:
                 restart_disrupted_pods(job)
             await _check_names(names, job, namespace)
+            if options.inputs:
+                # Imported late, so that a job with no files does not wait for its libraries.
+                from kfleet.client.files.inputs import check_inputs
+
+                await check_inputs(session, options.inputs)
 
 
 async def create_all(

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kfleet.cli.text import note, say
 from kfleet.client.batch.arguments import Settings
@@ -17,8 +18,12 @@ from kfleet.client.batch.script import (
     merge,
     read_script,
 )
-from kfleet.client.errors import usage_error
+from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.command import Invocation, slurm_app
+
+if TYPE_CHECKING:
+    from dispatcher.api.types import Job
+    from kfleet.client.session import Session
 
 
 def _read(invocation: Invocation) -> tuple[Script, Settings]:
@@ -53,7 +58,8 @@ async def sbatch(invocation: Invocation) -> int:
         script, invocation.words[1:], settings, layout, os.environ, str(Path.cwd())
     )
     async with invocation.connection.open() as session:
-        job = await submit_request(session, request, lambda text: note(f"sbatch: warning: {text}"))
+        folders: list[Path] = []
+        job = await submit_request(session, request, _warn, folders.append)
         if "test-only" in settings:
             from kfleet.slurm.trial import describe_trial
 
@@ -63,7 +69,36 @@ async def sbatch(invocation: Invocation) -> int:
         if "wait" not in settings:
             return 0
         async with warning_while_stale(session):
-            return await wait_for_exit_code(session, summarize(job, None))
+            exit_code = await wait_for_exit_code(session, summarize(job, None))
+        for folder in folders:
+            is_back = await _put_back(session, job, folder)
+            exit_code = exit_code or int(not is_back)
+        return exit_code
+
+
+async def _put_back(session: "Session", job: "Job", folder: Path) -> bool:
+    """Returns whether the job's results could be read. Sparing a local file is no failure."""
+    from dispatcher.kube.errors import ApiError
+    from kfleet.client.batch.files import put_back
+    from kfleet.client.formatting import some_of
+    from kfleet.client.jobs.summary import summarize
+
+    elsewhere = summarize(job, None).hint("download")
+    try:
+        spared = (await put_back(session, job, folder)).spared
+    except (KfleetError, ApiError) as error:
+        note(f"sbatch: the job's files were not put back: {error}. To try again: {elsewhere}")
+        return False
+    if spared:
+        _warn(
+            f"these were not put back, as they have changed here or differ between tasks: "
+            f"{some_of(spared)}. To get the job's own: {elsewhere}"
+        )
+    return True
+
+
+def _warn(text: str) -> None:
+    note(f"sbatch: warning: {text}")
 
 
 app = slurm_app(

@@ -36,7 +36,7 @@ async def test_outputs_are_kept_in_success_and_failure_and_become_another_jobs_i
 async def test_an_input_that_is_not_there_stops_the_job_before_its_command(member, queues, jobs):
     await queues.dispatching({"cloud": 4})
     await member.fleet.manager.process.restart({"kfleet": {"keepFinishedFor": "1h"}})
-    await member.submit("good", WRITE, "--outputs=results")
+    await member.submit("good", f"{member.until('go')}; {WRITE}", "--outputs=results")
     await member.submit("bad", f"{member.until('go')}; {WRITE}; exit 1", "--outputs=results")
     await member.submit("plain", "true")
     await member.submit("after-bad", "true", "--input=bad")
@@ -49,6 +49,8 @@ async def test_an_input_that_is_not_there_stops_the_job_before_its_command(membe
     await jobs.failed("wrong-path")
     await member.why("wrong-path", "job good has no model among its outputs")
     assert not (member.folder / "ran").exists()
+    for wanted, complaint in (("good:model", "has no model among"), ("goood", "good")):
+        assert complaint in (await member.submit("x", "true", f"--input={wanted}", expect=3)).stderr
 
 
 @pytest.mark.full
@@ -91,7 +93,9 @@ async def test_outputs_that_cannot_be_stored_in_time_fail_their_job_or_task_for_
     await fleet.manager.client.patch(NAMESPACE, "", namespace, quota)
     large = "head -c 3000000 /dev/urandom > results/b"
 
-    await member.submit("alone", f"{WRITE}; {large}", "--outputs=results", "--retries=3")
+    await member.submit(
+        "alone", f"{WRITE}; {large}", "--outputs=results", "--retries=3", "--grace=2s"
+    )
     await member.submit(
         "sweep", f"{WRITE}; [ $n = 0 ] || {large}", "--outputs=results", "--each=n=0,1"
     )
@@ -101,7 +105,7 @@ async def test_outputs_that_cannot_be_stored_in_time_fail_their_job_or_task_for_
     assert "quota" in failure["message"]
     status = status_of(await jobs.failed("sweep-1", timeout=60))
     assert (status["completedIndexes"], status["failedIndexes"]) == ("0", "1")
-    await jobs.stopped("alone", timeout=60)
+    await jobs.stopped("alone")
     assert len(jobs.runs("alone")) == 1
 
 
@@ -110,7 +114,8 @@ async def test_a_worker_that_withholds_exec_is_passed_over(member, fleet, queues
     await queues.dispatching({"cloud": 2, "gpu": 2})
     cloud = fleet.workers["cloud"].client
     rules = (await cloud.get(CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE))["rules"]
-    fewer = [rule for rule in rules if "pods/exec" not in rule["resources"]]
+    others = (rule | {"resources": [*{*rule["resources"]} - {"pods/exec"}]} for rule in rules)
+    fewer = [rule for rule in others if rule["resources"]]
     await cloud.patch(CLUSTER_ROLE, "", keys.REMOTE_JOBS_ROLE, {"rules": fewer})
     try:
         await member.submit(
