@@ -130,6 +130,7 @@ class UploadCache:
                     await asyncio.to_thread(file.write, chunk)
             await asyncio.to_thread(file.flush)
             upload.file = file
+            _log.info("an upload is cached", namespace=key_of(sidecar.pod)[0], size=upload.size)
         finally:
             if upload.file is None:
                 upload.size = 0

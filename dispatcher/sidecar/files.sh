@@ -72,13 +72,15 @@ file_time() {
     "$box" touch "$state/clock" && "$box" stat -c %Y "$state/clock"
 }
 
-is_busy() {
-    [ -s "$state/writer" ] && read -r writer <"$state/writer" && [ -e "/proc/$writer" ]
+# Whether the process whose ID is in the file $1 still runs. Leaves that ID in $pid.
+is_alive() {
+    [ -s "$state/$1" ] && read -r pid <"$state/$1" &&
+        "$box" tr '\0' '\n' 2>/dev/null <"/proc/$pid/environ" | "$box" grep -qF "$KFLEET_POD_UID"
 }
 
 # A command whose connection broke may still be running, and must not write beside its successor.
 stop_writer() {
-    ! is_busy || kill -s KILL "$writer"
+    ! is_alive writer || kill -s KILL "$pid"
 }
 
 extract() {
@@ -87,9 +89,6 @@ extract() {
     "$box" tar -x -o -f - <&4 &
     echo $! >"$state/writer"
     wait $!
-    code=$?
-    : >"$state/writer"
-    return "$code"
 }
 
 case $verb in
@@ -156,9 +155,7 @@ recall) # initial|stopped
     ;;
 await-stop)
     # A caller that has gone may have left a reader, which would take the next caller's wake-up.
-    if [ -s "$state/watcher" ] && read -r watcher <"$state/watcher"; then
-        kill -s KILL "$watcher" 2>/dev/null
-    fi
+    ! is_alive watcher || kill -s KILL "$pid"
     echo $$ >"$state/watcher"
     wait_for stopped stop
     ;;
@@ -184,21 +181,25 @@ decline)
 uploaded) # The archive has put the upload. Waits until `seed` has read it.
     : >"$state/uploaded"
     wake relay
-    while [ -s "$state/seeder" ] && read -r seeder <"$state/seeder" && [ -e "/proc/$seeder" ]; do
+    while is_alive seeder; do
         # Nothing but a stalled connection makes a copy within one cluster take ten minutes.
-        [ $((waited = ${waited:-0} + 1)) -lt 6000 ] || kill -s KILL "$seeder"
+        [ $((waited = ${waited:-0} + 1)) -lt 6000 ] || kill -s KILL "$pid"
         "$box" sleep 0.1
     done
     ;;
 await-agent) # Prints, within a few seconds, what the agent has done.
     tries=50
     while [ $((tries -= 1)) -gt 0 ]; do
-        [ ! -e "$state/uploaded" ] || { echo 'done' && exit; }
-        [ ! -e "$state/seeder" ] || { echo seed && exit; }
-        [ ! -e "$state/direct" ] || { echo declined && exit; }
+        if [ -e "$state/uploaded" ]; then
+            is_alive seeder || { echo 'done' && exit; }
+        elif [ -e "$state/seeder" ]; then
+            echo seed && exit
+        elif [ -e "$state/direct" ]; then
+            echo declined && exit
+        fi
         "$box" sleep 0.1
     done
-    if is_busy; then echo busy; else echo nothing; fi
+    if is_alive writer || is_alive seeder; then echo busy; else echo nothing; fi
     ;;
 *)
     echo "this pod's sidecar does not know the verb $verb" >&2

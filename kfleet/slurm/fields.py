@@ -9,6 +9,7 @@ from datetime import datetime
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.formats.times import parse_time
+from dispatcher.api.metadata.files import is_transfer_container
 from dispatcher.api.objects import annotations_of
 from dispatcher.integrations.batch_job import POD_SET
 from dispatcher.jobframework.job.holds import EVICTION, awaits_others
@@ -16,7 +17,6 @@ from kfleet.client.batch.records import Record
 from kfleet.client.batch.users import short_owner
 from kfleet.client.batch.values import CODES, format_time
 from kfleet.client.submit.build import GPU
-from kfleet.client.submit.drafts import main_container
 from kfleet.slurm.formats import Field
 from kfleet.slurm.unmeasured import SACCT, SQUEUE, constant, empty_fields
 
@@ -46,8 +46,11 @@ def format_moment(seconds: float | None, unknown: str) -> str:
 
 
 def _requested(record: Record, resource: str, unit: int = 1) -> int:
-    requests = (main_container(record.job).get("resources") or {}).get("requests") or {}
-    return math.ceil(parse_quantity(requests.get(resource, 0)) / unit)
+    """The container that moves files has taken its requests out of the main one's."""
+    main, *others = record.job["spec"]["template"]["spec"]["containers"]
+    counted = (main, *(other for other in others if is_transfer_container(other["name"])))
+    requests = ((container.get("resources") or {}).get("requests") or {} for container in counted)
+    return math.ceil(sum(parse_quantity(asked.get(resource, 0)) for asked in requests) / unit)
 
 
 def _charged(record: Record, resource: str, unit: int = 1) -> int:

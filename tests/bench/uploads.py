@@ -23,7 +23,7 @@ _NAMESPACE = "default"
 
 async def run():
     async with temporary_fleet(await find_programs()) as fleet:
-        large, small = await asyncio.to_thread(_make_folders, fleet.folder)
+        large, small = await asyncio.to_thread(make_folders, fleet.folder)
         manager, worker = await asyncio.gather(
             fleet.start_cluster(MANAGER, "manager"), fleet.start_cluster("cloud", "agent")
         )
@@ -93,7 +93,7 @@ class _Measurement:
         return time.monotonic() - start
 
 
-def _make_folders(root):
+def make_folders(root):
     """The content is random, so compression gains nothing."""
     large, small = root / "large", root / "small"
     large.mkdir()

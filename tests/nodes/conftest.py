@@ -12,7 +12,7 @@
 
 A cluster has `.client`, `.kubectl(...)`, `.helm(...)`, `.leader()`, `.kill_container(pod)` and
 `.cut_off_from_the_manager()`. Its node can allocate two CPUs, of which kfleet's pods hold some.
-The only image for jobs is `busybox`. A user's jobs are deleted after each test, and a test undoes
+The image for jobs is `busybox`. A user's jobs are deleted after each test, and a test undoes
 its other changes itself. A failure shows each cluster's pods, warnings and logs.
 """
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from dispatcher.api import keys
+from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.formats.shapes import parse_json
 from dispatcher.api.objects import Json, annotations_of, labels_of
 from dispatcher.api.types import HasMetadata, Workload
@@ -104,7 +105,15 @@ def read_plan(template: HasMetadata) -> Plan | None:
         record[name] = tuple(
             Place(place["folder"], place["prefix"], tuple(place["names"])) for place in record[name]
         )
-    return Plan(**record)
+    plan = Plan(**record)
+    return plan if _is_sound(plan) else None
+
+
+def _is_sound(plan: Plan) -> bool:
+    """A job's owner can edit the annotation, and these values become keys in the store."""
+    sources = (text for source in plan.inputs for text in (source.job, source.name, source.uid))
+    names = filter(None, (plan.pod_set, plan.upload, *sources))
+    return all(map(is_object_name, names)) and (plan.interval == 0 or plan.interval >= 1)
 
 
 def plans_of(workload: Workload) -> Iterator[Plan]:

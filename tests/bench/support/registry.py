@@ -15,4 +15,5 @@ AT_SCALE = [
     "placement",
     "arrays",
     "array_balance",
+    "transfers",
 ]

@@ -12,7 +12,7 @@ from kfleet.sandbox.programs import fetch_once, find_helm, find_programs
 from kfleet.sandbox.waiting import together
 from tests.nodes.harness import sources
 from tests.nodes.harness.commands import run
-from tests.nodes.harness.layout import BASE, CACHE, OFFLINE, PROGRAMS, TOOLS
+from tests.nodes.harness.layout import BASE, CACHE, NUMPY, OFFLINE, PROGRAMS, TOOLS
 
 _PACKAGES = (
     "buildah",
@@ -37,7 +37,7 @@ async def download():
         await _unpack_tools()
         await _bootstrap_base()
 
-    await together(debian(), _link_programs(), _fetch_wheels())
+    await together(debian(), _link_programs(), _fetch_wheels(), _fetch_numpy())
 
 
 @contextmanager
@@ -115,6 +115,16 @@ async def _bootstrap_base():
         (base / "etc/pip.conf").write_text(
             "[global]\nno-index = true\nfind-links = /offline/wheels\n"
         )
+
+
+async def _fetch_numpy():
+    """For the image of the training script."""
+    if not NUMPY.exists():
+        with _renamed_when_whole(NUMPY) as folder:
+            await run(
+                *(sys.executable, "-m", "pip", "install", "--quiet", f"--target={folder}"),
+                *(f"--python-version={_BASE_PYTHON}", "--only-binary=:all:", "numpy>=2,<3"),
+            )
 
 
 async def _fetch_wheels():

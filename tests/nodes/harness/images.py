@@ -4,10 +4,10 @@ from pathlib import Path
 
 from tests.nodes.harness import sources
 from tests.nodes.harness.commands import run
-from tests.nodes.harness.layout import BASE, IMAGES, OFFLINE, PAUSE_IMAGE, REGISTRY, TOOLS
+from tests.nodes.harness.layout import BASE, IMAGES, NUMPY, OFFLINE, PAUSE_IMAGE, REGISTRY, TOOLS
 
 _BASE, _BUSYBOX, _PAUSE = "localhost/python-base", "localhost/busybox", "localhost/pause"
-_KFLEET = "localhost/kfleet"
+_KFLEET, _NUMPY = "localhost/kfleet", "localhost/numpy"
 _PATH = "PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -55,6 +55,15 @@ async def publish_small_images():
     await _from_scratch(_BUSYBOX, _fill_with_busybox, "--cmd=sh")
     await _push(_PAUSE, PAUSE_IMAGE)
     await _push(_BUSYBOX, f"{REGISTRY}/library/busybox:latest")
+
+
+async def publish_numpy():
+    """The image `numpy`. It shares its base with kfleet's, so the nodes pull little."""
+    if f"{_NUMPY}:latest" not in await _cached():
+        container = await _buildah("from", "--pull-never", _BASE)
+        await _buildah("copy", "--quiet", container, NUMPY, "/usr/lib/python3/dist-packages")
+        await _buildah("commit", "--quiet", "--rm", container, _NUMPY)
+    await _push(_NUMPY, f"{REGISTRY}/library/numpy:latest")
 
 
 def kfleet_repository():

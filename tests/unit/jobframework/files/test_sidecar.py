@@ -1,5 +1,6 @@
 """The containers that move files change neither what a job is charged nor what policy it meets."""
 
+import json
 import random
 
 import pytest
@@ -180,6 +181,24 @@ def test_each_kind_gets_the_sidecar_in_every_pod_set_or_is_refused_by_name(frame
         assert pod_set["template"]["spec"]["containers"][-1]["name"] == files.OUT_CONTAINER
     job_kind.mark_failed(job, "OutputsNotStored", "lost", 0.0)
     assert (job_kind.outcome(job).succeeded, job_kind.outcome(job).message) == (False, "lost")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"upload": "../../other/uploads/a"},
+        {"inputs": [{"job": "a", "path": "", "name": "a", "uid": "../b", "awaited": False}]},
+        {"inputs": [{"job": "a"}]},
+        {"interval": 0.001},
+        {"outputs": "results"},
+        {"version": 2},
+    ],
+)
+def test_a_plan_that_was_edited_into_nonsense_is_not_followed(edit):
+    template = prepared(EVERYTHING)
+    annotations = template["metadata"]["annotations"]
+    annotations[keys.FILES] = json.dumps(json.loads(annotations[keys.FILES]) | edit)
+    assert read_plan(template) is None
 
 
 def test_each_task_has_a_name_of_its_own_and_a_pod_cannot_invent_one():
