@@ -262,8 +262,10 @@ class ContainerRecorder:
             else:
                 lines.pause()
                 wait = _TICK
-            if log.size > size or chunk is None:
+            if log.size > size:
                 self.problem = None
+            elif chunk is None:
+                self._check_link()
             # A kubelet that is asked again after the container's exit may take a second to end.
             if log.size > size or now - opened > _STATUS_LAG:
                 self._stream_ended_at = None
@@ -283,6 +285,15 @@ class ContainerRecorder:
                     raise ApiError(0, "Timeout", "the log stopped arriving")
                 probed = now
         return True
+
+    def _check_link(self) -> None:
+        """Readers are told of a lost worker. Its stream is kept, as it may yet deliver all."""
+        try:
+            self._pod.source.client()
+            self.problem = None
+        except ApiError as error:
+            self.problem = error
+            self._pod.notify()
 
     def _patience(self, follow: bool) -> float:
         """A stream is probed and not reopened, since a new one could not tell of a rotation."""

@@ -101,11 +101,17 @@ class Site:
     def __init__(self, folder, streams=8, **settings):
         self.folder, self.settings, self.kubelet = folder, settings, Kubelet()
         self.streams, self.task = Streams("test", streams), None
+        self.is_lost = False
+
+    def _client(self):
+        if self.is_lost:
+            raise DOWN
+        return self.kubelet
 
     def start(self):
         """Starts a new process, which knows only what is stored."""
         self.store = make_store(self.folder, **self.settings)
-        source = Source("w", lambda: self.kubelet, self.streams)
+        source = Source("w", self._client, self.streams)
         self.state = PodState(source, Catalog(self.store), Owner(JOB, 1, ""), self.kubelet.pod())
         self.recorder = PodRecorder(self.state, 0.01)
         self.task = asyncio.create_task(self.recorder.run())

@@ -115,6 +115,19 @@ async def test_a_stream_that_has_died_in_silence_is_found_out(site, monkeypatch)
     assert await site.end() == ["one", "two"]
 
 
+async def test_a_stream_that_outlasts_a_silent_outage_loses_nothing_to_a_rotation(site):
+    site.start()
+    site.kubelet.say("one")
+    await site.has("one")
+    site.kubelet.hangs = site.is_lost = True
+    await eventually(lambda: site.recorder.containers["main"].problem)
+    site.kubelet.say("two")
+    site.kubelet.rotate()
+    site.kubelet.hangs = site.is_lost = False
+    await eventually(lambda: not site.recorder.containers["main"].problem)
+    assert await site.end() == ["one", "two"]
+
+
 @pytest.mark.parametrize("is_running", [True, False])
 async def test_each_run_of_a_container_that_restarts_is_kept(site, is_running):
     site.start()
