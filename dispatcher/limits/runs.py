@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dispatcher.api.arrays.chunks import array_uid_of
+from dispatcher.api.arrays.ledger import UnreadableLedgerError, read_ledger
 from dispatcher.api.budgets import Amounts, in_units
 from dispatcher.api.conditions import conditions_of, find_condition
 from dispatcher.api.formats.times import parse_time
@@ -72,19 +74,37 @@ def job_of(view: ClusterView, workload: Workload) -> tuple[JobKind, AnyJob] | No
 def time_limit(view: ClusterView, workload: Workload) -> TimeLimit:
     """Reads the limits that something enforces on the Workload's present or next run."""
     whole = per_task = math.inf
-    tasks = done = 0
+    tasks = left = 0
     if (limit := workload["spec"].get("maximumExecutionTimeSeconds")) is not None:
         whole = max(0, limit - status_of(workload).get("accumulatedPastExecutionTimeSeconds", 0))
     if found := job_of(view, workload):
         whole = min(whole, _finite(deadlines.run_deadline(*found)))
         per_task = _finite(task_limit(*found) or deadlines.task_deadline(*found))
-        if per_task < math.inf:
+        if array_uid_of(workload):
+            whole = max(0.0, whole - _spent_before(found[1], workload))
+            # A chunk is closed soon if its tasks are slow, so only those that run are foreseen.
+            tasks, left = _tasks_of_chunk(found[1], workload), 1
+        elif per_task < math.inf:
             tasks = found[1]["spec"].get("completions", 1)
-            done = status_of(found[1]).get("succeeded", 0)
+            left = tasks - status_of(found[1]).get("succeeded", 0)
     specs = (pod_set["template"].get("spec") or {} for pod_set in workload["spec"]["podSets"])
     graces = (spec.get("terminationGracePeriodSeconds") for spec in specs)
     grace = max([0, *(seconds - _USUAL_GRACE for seconds in graces if isinstance(seconds, int))])
-    return TimeLimit(_finite(whole) + grace, per_task + grace, tasks, tasks - done)
+    return TimeLimit(_finite(whole) + grace, per_task + grace, tasks, left)
+
+
+def _spent_before(array: AnyJob, chunk: Workload) -> float:
+    """For how long a spread array had run, at the least, when this chunk's Workload was made."""
+    started, made = status_of(array).get("startTime"), chunk["metadata"].get("creationTimestamp")
+    return max(0.0, parse_time(made) - parse_time(started)) if started and made else 0.0
+
+
+def _tasks_of_chunk(array: AnyJob, chunk: Workload) -> int:
+    """A chunk gets its tasks only after it has won. Until then it counts one for each pod."""
+    with suppress(UnreadableLedgerError):
+        if given := read_ledger(array).chunk_of((uid_of(chunk), placement_of(chunk).attempt)):
+            return len(given.indexes)
+    return 1
 
 
 def _finite(seconds: float | None) -> float:

@@ -6,6 +6,7 @@ import pytest
 
 from dispatcher.api.kinds import BUDGET
 from dispatcher.limits.ledger import Ledger
+from tests.simulation.arrays import ArrayPlan
 from tests.simulation.budget_invariants import INVARIANT, NAME
 from tests.simulation.budgets import BudgetPlan
 from tests.simulation.runner import failures_in, play
@@ -32,6 +33,14 @@ def test_a_burst_goes_to_the_worker_that_a_small_budget_does_not_cover(in_money,
     plan = BudgetPlan(1, 100, "w1", in_money)
     for world in played(Scenario(BURST, budget=plan, all_controllers=sees_queues)):
         assert workers_used(world).count("w2") >= 3
+
+
+@pytest.mark.full
+def test_a_spread_array_runs_to_its_end_in_chunks_that_fit_its_budget():
+    array = JobPlan(parallelism=4, completions=6, seconds=8, indexed=True, array=ArrayPlan())
+    for world in played(Scenario((array,), budget=BudgetPlan(2, 100))):
+        used = world.manager.get(BUDGET, "", NAME)["status"]["used"]["cpu"] * 3600
+        assert 6 * 8 <= used <= 6 * 14
 
 
 def test_the_saved_total_is_what_ran_although_the_manager_crashes():

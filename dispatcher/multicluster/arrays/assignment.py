@@ -52,7 +52,7 @@ def assign(array: Array, spec_hash: str) -> None:
         rounds, seconds = sizing.plan_rounds(
             _outlook(array, {winner.worker: width}),
             winner.worker,
-            is_closable=_is_closable(array, winner.worker),
+            is_closable=_is_closable(array, winner.worker) and not _has_budget(array),
             is_contended=_is_contended(array),
         )
         # The remote Job may run as many pods as were granted, so only its size can hold it below.
@@ -126,6 +126,12 @@ def _outlook(array: Array, new: Mapping[str, int] | None = None) -> sizing.Outlo
 def _is_closable(array: Array, worker: str) -> bool:
     report = agent_report(array.view, array.view.worker(worker))
     return report is not None and report.closes_chunks
+
+
+def _has_budget(array: Array) -> bool:
+    """A budget sets aside one task for each pod, so a chunk must not get several long ones."""
+    budgets = array.view.budgets
+    return budgets is not None and budgets.is_in_use and budgets.covers(array.namespace, array.now)
 
 
 def _is_contended(array: Array) -> bool:

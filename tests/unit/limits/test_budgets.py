@@ -228,6 +228,20 @@ def test_each_wave_of_an_arrays_tasks_counts_and_finished_tasks_do_not():
     assert TimeLimit(whole=25, per_task=10, tasks=10, tasks_left=10).seconds(4) == 25
 
 
+def test_a_chunk_counts_one_task_for_each_pod_and_what_its_array_has_left():
+    world = Limited()
+    world.job("a", hours=None)
+    tasks = {"template": {"spec": {"activeDeadlineSeconds": 600}}, "backoffLimitPerIndex": 0}
+    world.edit("a", kinds.JOB, spec=tasks | {"completions": 1000})
+    assert time_limit(world.view, world.get("a")).seconds(10) == 100 * 600
+    chunk = {"labels": {keys.ARRAY_UID: "uid"}, "creationTimestamp": format_time(world.now)}
+    world.edit("a", metadata=chunk)
+    assert time_limit(world.view, world.get("a")).seconds(10) == 600
+    started = {"startTime": format_time(world.now - 900)}
+    world.edit("a", kinds.JOB, spec={"activeDeadlineSeconds": 1000}, status=started)
+    assert time_limit(world.view, world.get("a")).seconds(10) == 100
+
+
 def test_a_job_that_waited_before_the_budget_existed_gets_its_limit_on_top_of_earlier_runs():
     world = Limited()
     world.job("a", hours=None)
