@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
-from dispatcher.api.conditions import find_condition, remove_condition
+from dispatcher.api.conditions import Condition, find_condition, remove_condition, set_condition
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, ReadOnlyJson
 from dispatcher.api.types import AnyJob, MutableAnyJob, PodSet, PodTemplateSpec, StatusCondition
@@ -20,6 +20,7 @@ from dispatcher.integrations.operated import (
     count_of,
     count_problems,
     name_problems,
+    reach,
     read,
     template_problems,
 )
@@ -115,6 +116,15 @@ def _falsify(job: MutableAnyJob, test: ReadOnlyJson) -> None:
         remove_condition(job, test["condition"])
 
 
+def _can_be_set(test: ReadOnlyJson) -> bool:
+    return "condition" in test or ("values" in test and _EVERY not in test["field"])
+
+
+def _set_at(job: MutableAnyJob, path: str, value: str) -> None:
+    *parents, field = path.split(".")
+    reach(job, *parents)[field] = value
+
+
 class DeclaredKind(OperatedKind):
     """Its operator may label its pods in any way, so a start gives them the job's UID."""
 
@@ -132,6 +142,7 @@ class DeclaredKind(OperatedKind):
         self.framework = f"{kind.group}/{kind.name.lower()}"
         self.operator = definition.get("operator", "")
         self.can_be_dispatched = "managedBy" in definition
+        self.holds_sidecar = _can_be_set(definition.get("failed", {}))
         *controls, self.suspend_field = definition["suspend"].split(".")
         self.controls = tuple(controls)
 
@@ -195,6 +206,20 @@ class DeclaredKind(OperatedKind):
         self, job: MutableAnyJob, remote: AnyJob, offsets: dict[str, int], now: float
     ) -> None:
         copy_status(job, remote)
+
+    def mark_failed(self, job: MutableAnyJob, reason: str, message: str, now: float) -> None:
+        self.mirror_no_pods(job, now)
+        _falsify(job, self.definition["succeeded"])
+        test = self.definition["failed"]
+        if name := test.get("condition"):
+            condition = set_condition(
+                job, Condition(name, True, reason, message), now, observed=False
+            )
+            condition["status"] = test.get("status", "True")
+        else:
+            _set_at(job, test["field"], test["values"][0])
+        if (path := self.definition.get("message", "")).startswith("status."):
+            _set_at(job, path, message)
 
     def mirror_no_pods(self, job: MutableAnyJob, now: float) -> None:
         for key in ("active", "ready"):

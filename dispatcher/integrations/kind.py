@@ -99,6 +99,10 @@ class JobKind(ABC):
     def save_templates(self, job: MutableAnyJob) -> None:  # noqa: B027
         """Writes the edits into the job, for a kind whose templates are not a part of its spec."""
 
+    def save_for_submission(self, job: MutableAnyJob) -> None:
+        """As `save_templates`, for a client's edits to the image and the resources of a copy."""
+        self.save_templates(job)
+
     def own_template(self, job: AnyJob, pod_set: PodSet) -> MutablePodTemplateSpec:
         """A copy of the pod set's template, without what the operator adds to it."""
         return editable(pod_set["template"])

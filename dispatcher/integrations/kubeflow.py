@@ -46,7 +46,6 @@ class KubeflowJob(DeclaredKind):
 
     limit_fields = ("activeDeadlineSeconds", "backoffLimit")
     marks_pods = False
-    holds_sidecar = True
     takes_conditions = True
 
     def __init__(

@@ -7,9 +7,11 @@ operator creates a RayCluster under a random name, with all of the RayJob's labe
 from collections.abc import Iterator, Mapping
 from typing import cast
 
+from dispatcher.api import keys
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.kinds import RAY_CLUSTER, RAY_JOB
-from dispatcher.api.objects import Json, clone, editable, name_of, status_of
+from dispatcher.api.metadata.files import has_outputs
+from dispatcher.api.objects import Json, annotations_of, clone, editable, name_of, status_of
 from dispatcher.api.types import (
     AnyJob,
     MutableAnyJob,
@@ -43,6 +45,7 @@ class _RayKind(OperatedKind):
     operator = "ray.io/kuberay-operator"
     success = "Succeeded"
     counts_pods = False
+    holds_sidecar = True
     longest_name: int
     """The operator derives the names of Services from it, and refuses a longer one."""
 
@@ -61,7 +64,13 @@ class _RayKind(OperatedKind):
     ) -> None:
         copy_status(job, remote).pop("observedGeneration", None)
 
-    def _name_problems(self, job: AnyJob) -> Iterator[str]:
+    def _common_problems(self, job: AnyJob) -> Iterator[str]:
+        if has_outputs(job) or keys.CHECKPOINT in annotations_of(job):
+            yield (
+                f"metadata.annotations: a {self.kind.name} can have an upload and inputs, but no "
+                "outputs or checkpoint, as its pods are deleted while they still run. Have it "
+                "write to a volume"
+            )
         if len(job["metadata"].get("name", "")) > self.longest_name:
             yield f"metadata.name: KubeRay takes {self.longest_name} characters at most"
 
@@ -85,7 +94,7 @@ class RayCluster(_RayKind):
         return {CLUSTER_LABEL: name_of(job)}
 
     def problems(self, job: AnyJob) -> list[str]:
-        return [*self._name_problems(job), *ray_pods.cluster_problems(read(job, "spec"), "spec")]
+        return [*self._common_problems(job), *ray_pods.cluster_problems(read(job, "spec"), "spec")]
 
     def ending(self, job: AnyJob) -> StatusCondition | None:
         return None
@@ -178,7 +187,7 @@ class RayJob(_RayKind):
                 "submitter would run outside the quota. Remove this field"
             ]
         problems = [
-            *self._name_problems(job),
+            *self._common_problems(job),
             *ray_pods.cluster_problems(_cluster(job), "spec.rayClusterSpec", *_submitter(job)),
         ]
         for template in _submitter(job).values():

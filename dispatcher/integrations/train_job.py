@@ -37,7 +37,7 @@ from dispatcher.integrations.operated import (
     reach,
     read,
 )
-from dispatcher.integrations.train_runtime import keep_overrides, render
+from dispatcher.integrations.train_runtime import keep_overrides, render, trainer_container
 
 PATCH_MANAGER = "kueue.x-k8s.io/manager"
 """Names the entry of `spec.runtimePatches` that a start writes. Kueue uses the same one."""
@@ -112,6 +112,7 @@ class TrainJob(OperatedKind):
     limit_fields = ("activeDeadlineSeconds",)
     part_label = NAME_LABEL
     marks_pods = True
+    holds_sidecar = True
     runtime_kinds = (CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME)
 
     def runtime_of(self, job: AnyJob) -> tuple[Kind, str]:
@@ -172,6 +173,15 @@ class TrainJob(OperatedKind):
         spec.pop(_PATCHES, None)
         if patches:
             spec[_PATCHES] = patches
+
+    def save_for_submission(self, job: MutableAnyJob) -> None:
+        """The webhook takes a new snapshot, so only `spec.trainer` can hold the edits."""
+        if (body := reach(job).pop(_OPEN, None)) is None:
+            return
+        before = trainer_container(_rendered(job, maps_in(job["spec"], _PATCHES)))
+        for field, override in (("image", "image"), ("resources", "resourcesPerNode")):
+            if (value := trainer_container(body).get(field)) != before.get(field):
+                reach(job, "spec", "trainer")[override] = clone(value)
 
     def _keep_resources(self, job: MutableAnyJob, body: ReadOnlyJson) -> None:
         """Only `spec.trainer` changes, as this cluster's Trainer needs the other overrides."""

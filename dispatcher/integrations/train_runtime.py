@@ -46,6 +46,15 @@ def containers_in(replicated: ReadOnlyJson) -> list[Json]:
     return maps_in(read(replicated, "template", "spec", "template", "spec"), "containers")
 
 
+def trainer_container(jobset: ReadOnlyJson) -> Json:
+    """The container that `spec.trainer` describes. It is empty if the runtime has none."""
+    jobs = [
+        item for item in maps_in(read(jobset, "spec"), "replicatedJobs") if _step(item) == _TRAINER
+    ]
+    found = (each for job in jobs for each in containers_in(job) if each.get("name") == NODE)
+    return next(found, {})
+
+
 def is_node(runtime: ReadOnlyJson, replicated: ReadOnlyJson) -> bool:
     """Whether `spec.trainer` applies to the replicated job."""
     beside_launcher = read(runtime, "mlPolicy", "mpi").get("runLauncherAsNode")

@@ -160,6 +160,7 @@ def change_pods(job_kind: JobKind, job: MutableAnyJob, options: PodOptions) -> N
             for amounts in (own.get("requests"), own.get("limits")):
                 (amounts or {}).pop(GPU, None)
             job["metadata"]["annotations"].pop(keys.FLAVOR, None)
+    job_kind.save_for_submission(job)
     if model:
         job["metadata"]["annotations"][keys.FLAVOR] = model
 

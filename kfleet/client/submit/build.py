@@ -77,6 +77,11 @@ def apply_queue_options(job_kind: JobKind, job: MutableAnyJob, options: QueueOpt
     if options.time:
         labels[keys.MAX_EXECUTION_SECONDS] = str(parse_time_limit(options.time))
     add_metadata(metadata, labels, _annotations(options))
+    if options.grace and job_kind.runtime_kinds:
+        raise usage_error(
+            f"--grace cannot change a {job_kind.kind.name}, whose pods come from its runtime",
+            "Set terminationGracePeriodSeconds in the runtime.",
+        )
     if options.grace:
         grace = math.ceil(_checked("--grace", parse_duration, options.grace))
         for template in job_kind.editable_templates(job).values():

@@ -5,6 +5,8 @@ that matter to a queue: counts that leave out terminating pods, and a verdict be
 """
 
 import asyncio
+import os
+import shlex
 from collections import Counter
 from contextlib import asynccontextmanager
 from functools import partial
@@ -29,6 +31,7 @@ from dispatcher.controller.declaration import Controller
 from dispatcher.controller.runner import Runner
 from dispatcher.tasks import cancel
 from kfleet.sandbox.manifests import build
+from kfleet.sandbox.servers.children import Child
 from kfleet.sandbox.waiting import eventually
 from tests.reference import reference
 
@@ -78,6 +81,9 @@ async def fake_operators(sandbox_cluster, more=None):
         (PYTORCH_JOB, [POD], _reconcile_pytorch_job),
         *(more(cluster) if more else ()),
     ):
+        if command := os.environ.get(f"KFLEET_OPERATOR_{kind.name.upper()}"):
+            runs.append(partial(_run_real, sandbox_cluster, kind, command))
+            continue
         decide = partial(_decide, cluster.view, kind, children, reconcile)
         controller = Runner(Controller(f"fake {kind.plural}", decide), cluster)
         cluster.watch(kind, optional=True).on_change(partial(_wake, controller))
@@ -89,6 +95,15 @@ async def fake_operators(sandbox_cluster, more=None):
         yield
     finally:
         await cancel(*tasks)
+
+
+async def _run_real(cluster, kind, command):
+    operator = Child(f"{kind.plural}-operator", cluster.folder)
+    await operator.spawn(shlex.split(command), {"KUBECONFIG": str(cluster.kubeconfig)})
+    try:
+        await operator.wait()
+    finally:
+        await operator.stop()
 
 
 def _wake(controller, old, new):

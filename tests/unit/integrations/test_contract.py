@@ -11,12 +11,17 @@ from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.objects import clone, merge_diff, status_of
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.integrations.registry import BUILT_IN_KINDS, JOB_KINDS, declare_kinds, kind_of_owner
+from dispatcher.jobframework.files.plan import read_plan
+from dispatcher.jobframework.files.sidecar import add_sidecars
 from dispatcher.jobframework.policy.submission import submission_problems
 from dispatcher.jobframework.workload.matching import mismatch
 from dispatcher.jobframework.workload.ownership import new_workload
 from dispatcher.jobframework.workload.templates import as_started, as_submitted
+from dispatcher.scheduler.objects.read.pod_requests import pod_requests
 from dispatcher.server.rbac.roles import REMOTE_RULES, declared_rules
-from tests.training import BUILDERS, SIMULATION, set_time_to_live
+from kfleet.client.resubmission import change_pods, copy_job
+from kfleet.client.submit.options import PodOptions
+from tests.training import BUILDERS, SIMULATION, runtime_for, set_time_to_live
 from tests.unit.integrations.states import STATES
 from tests.unit.jobframework.world import SPOT, World
 
@@ -177,3 +182,41 @@ def test_progress_survives_a_move_and_is_counted_once(job_kind, job, in_state):
     assert job_kind.progress(job) == job_kind.progress(remote) == progress
     assert not is_true(job, RESUMED)
     assert "observedGeneration" not in str(status_of(job))
+
+
+def test_an_upload_reaches_every_pod_of_the_workers_job_and_costs_nothing(job_kind, job):
+    charged = [pod_requests(each["template"]["spec"]) for each in job_kind.pod_sets(job)]
+    job["metadata"].setdefault("annotations", {})[keys.UPLOAD] = "0" * 64
+    assert job_kind.problems(job) == []
+    for _ in range(2):
+        add_sidecars(job_kind, job, "kfleet:1", ())
+        job_kind.save_templates(job)
+    if job_kind.runtime_kinds:
+        job_kind.attach_runtime(job, job_kind.detach_runtime(job, "own"))
+
+    pod_sets = job_kind.pod_sets(job)
+    assert [pod_requests(each["template"]["spec"]) for each in pod_sets] == charged
+    for pod_set in pod_sets:
+        assert read_plan(pod_set["template"]).upload == "0" * 64
+        assert len(pod_set["template"]["spec"]["initContainers"]) == 2
+
+
+def test_a_job_whose_outputs_are_lost_can_be_failed_on_the_manager(job_kind, in_state):
+    if job_kind.kind.group == "ray.io":
+        pytest.skip("it can have no outputs")
+    job = in_state("running")
+    job_kind.mark_failed(job, "OutputsNotStored", "lost", NOW)
+    outcome = job_kind.outcome(job)
+    assert (outcome.succeeded, outcome.message, job_kind.has_pods(job)) == (False, "lost", False)
+
+
+def test_a_copy_is_submitted_with_the_image_and_the_resources_that_it_was_given(job_kind, job):
+    again = copy_job(job_kind, job)
+    change_pods(job_kind, again, PodOptions(image="newer", cpu="3"))
+    if job_kind.runtime_kinds:
+        job_kind.attach_runtime(again, runtime_for(job))
+
+    assert again.keys() == job.keys()
+    for template in job_kind.pod_templates(again).values():
+        assert template["spec"]["containers"][0]["image"] == "newer"
+        assert pod_requests(template["spec"])["cpu"] == 3

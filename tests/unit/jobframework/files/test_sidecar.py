@@ -175,7 +175,11 @@ def test_each_kind_gets_the_sidecar_in_every_pod_set_or_is_refused_by_name(frame
         with pytest.raises(FilesError, match=f"pods of a {job_kind.kind.name} cannot hold"):
             add_sidecars(job_kind, job, "kfleet:1", ())
         return
+    if job_kind.kind.group == "ray.io":
+        assert "no outputs or checkpoint" in job_kind.problems(job)[0]
+        return
     add_sidecars(job_kind, job, "kfleet:1", ())
+    job_kind.save_templates(job)
     for pod_set in job_kind.pod_sets(job):
         assert read_plan(pod_set["template"]).pod_set == pod_set["name"]
         assert pod_set["template"]["spec"]["containers"][-1]["name"] == files.OUT_CONTAINER
