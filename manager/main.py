@@ -10,6 +10,7 @@ from manager.apiserver.archive_link import ArchiveLink
 from manager.clusters.kubeconfig import KubeconfigConnector
 from manager.clusters.registry import Workers, worker_versions
 from manager.controllers import controllers
+from manager.recording import setup as recording
 from manager.virtual_nodes import setup as virtual_nodes
 
 
@@ -18,6 +19,7 @@ def setup(process: Process) -> None:
         process.add_webhook(webhook)
     workers = Workers(process, KubeconfigConnector(process))
     archive = ArchiveLink(process)
-    process.run_controllers(controllers(process, workers, archive), workers)
+    listed = [*controllers(process, workers, archive), *recording.setup(process, archive)]
+    process.run_controllers(listed, workers)
     publish_versions(process, partial(worker_versions, process, workers))
     virtual_nodes.setup(process, workers, user_api.setup(process, workers, archive))

@@ -85,5 +85,6 @@ def _rules() -> Json:
         "metricsReader": roles.METRICS_READER_RULES,
         "everyone": merged(roles.EVERYONE),
         "fileUser": merged(roles.FILE_FEATURES),
+        "historyReader": merged(roles.HISTORY_READER_FEATURES),
         "runReader": merged(roles.RUN_READER_FEATURES),
     }

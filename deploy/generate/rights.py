@@ -28,7 +28,7 @@ _SECTIONS = {
         "The manager, as an approver for `signerName`": virtual_nodes.CERTIFICATE_RULES,
         "Batch users and administrators": virtual_nodes.USER_RULES,
     },
-    "Every user": roles.EVERYONE,
+    "Every user": roles.EVERYONE | roles.HISTORY_READER_FEATURES,
     "`kfleet-remote`, across a worker": {
         "Following jobs and queues, set-up on demand, and fencing": CLUSTER_RULES,
         "Binding itself in the fleet's namespaces": BINDING_RULES,

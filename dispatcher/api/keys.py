@@ -164,6 +164,12 @@ TAIL_OF = "kfleet.io/tail-of"
 # Reaching into pods: on an interactive job, and on the manager's role on a worker.
 ATTENDED = "kfleet.io/attended"
 WITHHELD = "kfleet.io/withheld"
+# The history: what a job asks to be told of, and what keeps objects until they are recorded.
+NOTIFY = "kfleet.io/notify"
+NOTIFY_TO = "kfleet.io/notify-to"
+RECORD_FINALIZER = "kfleet.io/record"
+SUBMITTED_WITH = "kfleet.io/submitted-with"
+UNRECORDED_JOB = "kfleet.io/unrecorded-job"
 
 # Mirror pods: what asks for them, what marks a remote pod and its mirror, and a virtual Node.
 MIRROR_PODS = "kfleet.io/mirror-pods"

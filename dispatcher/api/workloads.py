@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dispatcher.api import keys
 from dispatcher.api.conditions import Condition, find_condition, is_true, set_condition
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.objects import controller_of, finalizers_of, status_of
+from dispatcher.api.objects import controller_of, finalizers_of, is_deleting, status_of
 from dispatcher.api.types import (
     AdmissionCheckState,
     MutableAdmissionCheckState,
@@ -59,6 +59,13 @@ def is_placed(workload: Workload) -> bool:
 def is_dispatched(workload: Workload) -> bool:
     """Whether the Workload's pods run on a worker rather than on this cluster."""
     return keys.PLACEMENT_FINALIZER in finalizers_of(workload) or is_placed(workload)
+
+
+def is_released(workload: Workload) -> bool:
+    """Whether it is deleted and has no pods, and remains only until the archive has recorded it."""
+    finalizers = finalizers_of(workload) if is_deleting(workload) else ()
+    is_guarded = keys.PLACEMENT_FINALIZER in finalizers or keys.IN_USE_FINALIZER in finalizers
+    return keys.RECORD_FINALIZER in finalizers and not is_guarded
 
 
 def checks_of(workload: Workload) -> Sequence[AdmissionCheckState]:

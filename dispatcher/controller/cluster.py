@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar, cast
 
 from dispatcher.api.actions import Create, Delete, Patch, RecordEvent, Write
@@ -26,6 +26,8 @@ class Cluster:
         self.client = client
         self._on_restore: Callable[[], None] | None = None
         self._events_per_second = events_per_second
+        self.amend: Callable[[Write], Awaitable[Write]] | None = None
+        """If set, it may add to each write just before that is sent."""
         self.view = ClusterView()
         self.informers: dict[Kind, Informer] = {}
         self._separate: dict[tuple[Kind, str, str], Informer] = {}
@@ -150,6 +152,8 @@ class Cluster:
 
     async def execute(self, write: Write) -> None:
         """Sends a write, and caches the answer for the next decision. Raises ApiError."""
+        if self.amend:
+            write = await self.amend(write)
         match write:
             case Create():
                 answer = await self.client.create(write.kind, write.body)

@@ -21,7 +21,7 @@ from dispatcher.api.objects import Key, key_of, uid_of
 from dispatcher.api.reasons import Code
 from dispatcher.api.store import ClusterView
 from dispatcher.api.types import Workload
-from dispatcher.api.workloads import has_quota, is_finished
+from dispatcher.api.workloads import has_quota, is_finished, is_released
 from dispatcher.limits import runs
 from dispatcher.limits.account import Account, Need, Share, total
 from dispatcher.limits.runs import Run
@@ -209,7 +209,7 @@ class Ledger:
     def _read(self, key: Key, now: float, charged: list[Account] | None = None) -> None:
         """Brings a Workload's run up to date. One that has ended is added to `charged`."""
         workload, job = self._view.get(WORKLOAD, *key), self._jobs.get(key)
-        is_live = workload is not None and not is_finished(workload)
+        is_live = workload is not None and not (is_finished(workload) or is_released(workload))
         start = runs.present_start(workload) if workload and is_live else None
         if job is None and start is None:
             return

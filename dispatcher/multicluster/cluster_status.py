@@ -17,7 +17,7 @@ from dispatcher.api.objects import editable, name_of
 from dispatcher.api.placement import UnreadablePlacementError, peek_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view, write_view
 from dispatcher.api.types import MultiKueueCluster, Workload
-from dispatcher.api.workloads import BLOCKED_ON_GATES, is_finished, is_placed
+from dispatcher.api.workloads import BLOCKED_ON_GATES, is_finished, is_placed, is_released
 from dispatcher.multicluster.clusters.members import read_maintenance
 from dispatcher.multicluster.clusters.quotas import shares_of
 from dispatcher.multicluster.core.view import BINDING_KINDS, DispatchView, WorkerState
@@ -93,7 +93,7 @@ def _by_blocked_on_gates(remote_workload: Workload) -> tuple[str, ...]:
 
 
 def _by_winner(workload: Workload) -> tuple[str, ...]:
-    if not is_placed(workload) or is_finished(workload):
+    if not is_placed(workload) or is_finished(workload) or is_released(workload):
         return ()
     try:
         winner = peek_placement(workload).winner

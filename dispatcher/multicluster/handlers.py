@@ -39,6 +39,7 @@ from dispatcher.api.workloads import (
     has_quota,
     is_finished,
     is_placed,
+    is_released,
     owner_value,
 )
 from dispatcher.integrations.old_operators import OPERATOR_POD, changes_verdict
@@ -163,8 +164,9 @@ def _observe_workload(
     view: DispatchView, obj: Workload, old: Workload | None, new: Workload | None
 ) -> list[str]:
     """Updates the view's memory of a Workload, and returns the workers that its change concerns."""
-    if new is None and is_deleting(obj) and _may_have_remote_objects(obj):
-        view.remember_deleted(uid_of(obj))
+    is_gone = new is None or is_released(new)
+    if is_gone and old and is_deleting(old) and _may_have_remote_objects(old):
+        view.remember_deleted(uid_of(old))
     placement = _placement_of(new)
     if not (placement and placement.head_start):
         view.head_start_waits.pop(key_of(obj), None)

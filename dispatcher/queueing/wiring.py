@@ -13,6 +13,7 @@ from dispatcher.queueing.interactive_jobs import interactive_jobs_controller
 from dispatcher.queueing.job_controller import job_controller, workload_controller
 from dispatcher.queueing.numbered_jobs import numbered_jobs_controller
 from dispatcher.queueing.provisioning import provisioning_controllers
+from dispatcher.queueing.retention import retention_controllers
 from dispatcher.queueing.settings import lifecycle_settings
 from dispatcher.server.process import Process
 from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
@@ -31,6 +32,7 @@ def controllers(process: Process, dispatch: DispatchHook | None = None) -> list[
             *(job_controller(view, settings, job_kind) for job_kind in job_kinds),
             *Admission(process, dispatch).controllers(),
             *provisioning_controllers(view),
+            *retention_controllers(view, process.configuration),
         ]
     if _queues_batch_jobs(process):
         listed.append(numbered_jobs_controller(view, admits=admits))

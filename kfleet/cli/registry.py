@@ -34,6 +34,8 @@ VERBS = {
     ),
     "top": ("kfleet.cli.jobs.pod_access:top_app", "Show the CPU and memory that a job uses."),
     "tasks": ("kfleet.cli.jobs.tasks", "List a job's tasks, with their values and results."),
+    "history": ("kfleet.cli.history.jobs", "List past and present jobs, deleted ones too."),
+    "usage": ("kfleet.cli.history.usage", "Add up resource-hours, cost and waits."),
     "wait": ("kfleet.cli.jobs.wait", "Wait for jobs to end, and exit with their result."),
     "download": ("kfleet.cli.jobs.download", "Download a job's outputs, from whichever worker."),
     "upload": ("kfleet.cli.jobs.files:upload_app", "Upload a folder for a manifest's jobs to use."),
@@ -89,6 +91,7 @@ VERBS = {
         "kfleet.cli.processes:manager_app",
         "Queue jobs on this cluster and dispatch them to workers.",
     ),
+    "archive-backup": ("kfleet.cli.archive_backup", "Back an archive up, or restore it."),
     "agent": ("kfleet.cli.processes:agent_app", "Queue and run jobs on a worker cluster."),
     "archive": (
         "kfleet.cli.processes:archive_app",

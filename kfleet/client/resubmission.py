@@ -15,8 +15,10 @@ from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.batch.resizing import resize_draft
 from kfleet.client.batch.users import require_owner
 from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.history.lookup import find_live_or_recorded, has_manifest
+from kfleet.client.history.records import read_files
 from kfleet.client.jobs.addresses import indexes_addressed
-from kfleet.client.jobs.lookup import find_job, require_queued
+from kfleet.client.jobs.lookup import require_queued
 from kfleet.client.jobs.summary import Summary
 from kfleet.client.session import Session
 from kfleet.client.submit import drafts
@@ -65,15 +67,19 @@ async def resubmit_job(
     session: Session, reference: str, changes: Changes, *, dry_run: bool = False
 ) -> Object:
     """Returns the new job. `reference` may choose among an array's tasks, as `12_[3,7]` does."""
-    first = await find_job(session, reference)
+    first = await find_live_or_recorded(session, reference)
     require_queued(first)
-    indexes = _tasks_to_run(first, reference, changes.all_tasks)
+    if not has_manifest(first):
+        raise KfleetError(
+            f"job {first.name} was deleted before the archive could keep its manifest"
+        )
+    indexes = _tasks_to_run(first, reference.partition("@")[0], changes.all_tasks)
     again = copy_job(first.job_kind, first.job)
     change_pods(first.job_kind, again, changes.pod)
     documents = [Document(first.job_kind.kind, again)]
     if first.job_kind.kind is JOB and keys.SUBMISSION in annotations_of(again):
         await prepare(session, documents, replace(changes.queueing, name="", time=""))
-        draft = await _draft_again(session, first.job, again, indexes)
+        draft = await _draft_again(session, first, again, indexes)
         draft = resize_draft(draft, changes.pod, changes.queueing)
         return await submit_draft(session, draft, dry_run=dry_run)
     await prepare(session, documents, changes.queueing)
@@ -166,10 +172,14 @@ def change_pods(job_kind: JobKind, job: MutableAnyJob, options: PodOptions) -> N
 
 
 async def _draft_again(
-    session: Session, job: Job, again: MutableJob, indexes: list[int]
+    session: Session, first: Summary, again: MutableJob, indexes: list[int]
 ) -> drafts.Draft:
     """Drafts a numbered job with the same files. An array's tasks keep their ids."""
-    config_map = await session.client.get(CONFIG_MAP, session.namespace, drafts.files_name(job))
+    job: Job = first.job
+    if first.is_gone:
+        config_map = await read_files(session, first)
+    else:
+        config_map = await session.client.get(CONFIG_MAP, session.namespace, drafts.files_name(job))
     if config_map is None:
         raise KfleetError(f"the job's ConfigMap {drafts.files_name(job)} has been deleted")
     if ids := tasks.task_ids(job):
@@ -179,6 +189,11 @@ async def _draft_again(
     drafts.disconnect_nodes(again, job)
     draft = drafts.Draft(again, drafts.files_of(config_map))
     if secret := drafts.exports_secret_of(job):
+        if first.is_gone:
+            raise KfleetError(
+                f"the values of --export were in the Secret {secret}, which went with the job",
+                "The history keeps no Secrets. Submit the job again with sbatch.",
+            )
         await require_owner(session, job)
         if await check_secrets(session, draft) == SENT:
             again["metadata"]["annotations"][keys.EXPORTS_FROM] = secret

@@ -13,6 +13,7 @@ from kfleet.client.jobs.estimates import Estimates
 from kfleet.client.jobs.listing import JobId, load_jobs, touched_jobs
 from kfleet.client.jobs.summary import Position, State, Summary, summarize_all
 from kfleet.dashboard import overview
+from kfleet.dashboard.outputs import has_outputs
 
 _JOBS_PER_TURN = 200
 
@@ -120,6 +121,8 @@ class Board:
         row = None
         with self._logging_bugs(_describe(job_id)):
             row = job and job.to_json() | {"created": job.created, "uid": uid_of(job.job)}
+            if job and row and has_outputs(job.job):
+                row["hasOutputs"] = True
         if row == self.rows.get(job_id):
             return
         if row:

@@ -6,7 +6,7 @@ The token is the first part of every path. A cookie would also be sent to every 
 import os
 import re
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from pathlib import PurePath
@@ -43,11 +43,13 @@ _HEADERS = {
 
 
 @asynccontextmanager
-async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[str]:
+async def serving(
+    board: Board, source: Source, port: int = 0, routes: Iterable[web.RouteDef] = ()
+) -> AsyncIterator[str]:
     """Serves the page on loopback, and yields the address to open, which holds the token."""
     token = secrets.token_urlsafe(24)
     runner = web.AppRunner(
-        _application(board, source, token),
+        _application(board, source, token, routes),
         access_log=None,
         shutdown_timeout=0.1,
         handler_cancellation=True,
@@ -66,7 +68,9 @@ async def serving(board: Board, source: Source, port: int = 0) -> AsyncIterator[
         await runner.cleanup()
 
 
-def _application(board: Board, source: Source, token: str) -> web.Application:
+def _application(
+    board: Board, source: Source, token: str, routes: Iterable[web.RouteDef]
+) -> web.Application:
     folder = files("kfleet.dashboard") / "static"
     static = {
         entry.name: (entry.read_bytes(), _TYPES[suffix])
@@ -94,6 +98,7 @@ def _application(board: Board, source: Source, token: str) -> web.Application:
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/{token}", add_slash)
     app.router.add_get("/{token}/live", live)
+    app.add_routes(routes)
     app.router.add_get("/{token}/{name:.*}", file)
     return app
 

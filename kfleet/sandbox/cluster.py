@@ -219,13 +219,14 @@ class SandboxCluster(ControlPlane):
 
     async def _grant_public_rights(self) -> None:
         """Lets every user read what the chart lets them read."""
-        name, rules = "kfleet-public", shipped_roles.rules_of(shipped_roles.EVERYONE)
-        role = build(ROLE, name, SYSTEM_NAMESPACE, rules=[rule.to_json() for rule in rules])
-        binding = build(ROLE_BINDING, name, SYSTEM_NAMESPACE)
-        binding["roleRef"] = {"kind": ROLE.name, "name": name}
-        binding["subjects"] = [{"kind": "Group", "name": "system:authenticated"}]
-        await self.client.apply(ROLE, role)
-        await self.client.apply(ROLE_BINDING, binding)
+        everyone = [{"kind": "Group", "name": "system:authenticated"}]
+        for name, features in (
+            ("kfleet-public", shipped_roles.EVERYONE),
+            (shipped_roles.HISTORY_READER, shipped_roles.HISTORY_READER_FEATURES),
+        ):
+            rules = shipped_roles.rules_of(features)
+            for kind, body in role_objects(name, rules, everyone, SYSTEM_NAMESPACE):
+                await self.client.apply(kind, body)
 
     async def _start_process(self, process: KfleetProcess) -> None:
         await process.start()

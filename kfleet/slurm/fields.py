@@ -5,12 +5,14 @@ import posixpath
 import re
 from contextlib import suppress
 from datetime import datetime
+from fractions import Fraction
 
 from dispatcher.api import keys
 from dispatcher.api.formats.quantity import parse_quantity
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.metadata.files import is_transfer_container
 from dispatcher.api.objects import annotations_of
+from dispatcher.api.types import Container
 from dispatcher.integrations.batch_job import POD_SET
 from dispatcher.jobframework.job.holds import EVICTION, awaits_others
 from kfleet.client.batch.records import Record
@@ -46,11 +48,26 @@ def format_moment(seconds: float | None, unknown: str) -> str:
 
 
 def _requested(record: Record, resource: str, unit: int = 1) -> int:
-    """The container that moves files has taken its requests out of the main one's."""
-    main, *others = record.job["spec"]["template"]["spec"]["containers"]
-    counted = (main, *(other for other in others if is_transfer_container(other["name"])))
-    requests = ((container.get("resources") or {}).get("requests") or {} for container in counted)
-    return math.ceil(sum(parse_quantity(asked.get(resource, 0)) for asked in requests) / unit)
+    """Returns the request of the main container, or the largest if the pods are of several sorts.
+
+    The container that moves files has taken its requests out of the main one's.
+    """
+    templates = record.summary.job_kind.pod_templates(record.job).values()
+    sums = (
+        sum(
+            _request_of(container, resource)
+            for place, container in enumerate(template["spec"].get("containers", ()))
+            if place == 0 or is_transfer_container(container["name"])
+        )
+        for template in templates
+    )
+    return math.ceil(max(sums, default=0) / unit)
+
+
+def _request_of(container: Container, resource: str) -> Fraction:
+    resources = container.get("resources") or {}
+    amounts = {**(resources.get("limits") or {}), **(resources.get("requests") or {})}
+    return parse_quantity(amounts.get(resource, 0))
 
 
 def _charged(record: Record, resource: str, unit: int = 1) -> int:
@@ -93,6 +110,20 @@ def _nodes_or_reason(record: Record) -> str:
 
 def _dependency(record: Record) -> str:
     return annotations_of(record.job)[keys.DEPENDENCY] if awaits_others(record.job) else _NULL
+
+
+def _peak_memory(record: Record, units: str) -> str:
+    peak = record.use.peak_memory if record.use else None
+    return "" if peak is None else format_memory(peak // 1024 / 1024, units or "K")
+
+
+def _cpu_time(record: Record) -> str:
+    """As in Slurm, a time below an hour has thousandths of a second."""
+    seconds = record.use.cpu_seconds if record.use else None
+    if seconds is None or seconds >= 3600:
+        return "" if seconds is None else format_time(seconds, full=True)
+    minutes, milliseconds = divmod(int(seconds * 1000), 60_000)
+    return f"{minutes:02}:{milliseconds / 1000:06.3f}"
 
 
 def _tres(record: Record, units: str) -> str:
@@ -172,8 +203,8 @@ def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
 
     fields: list[Field[Record]] = [
         Field("i", "JobID" if accounting else "JobArrayID", "JOBID", lambda job: job.id, -12),
-        Field("A", "JobIDRaw JobID", "JOBID", lambda job: job.raw_id, -12),
-        Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number),
+        Field("A", "JobIDRaw JobID", "JOBID", lambda job: job.raw_id or job.id, -12),
+        Field("F", "ArrayJobID", "ARRAY_JOB_ID", lambda job: job.number or job.id),
         Field("K", "ArrayTaskID", "ARRAY_TASK_ID", lambda job: job.task_text or "N/A"),
         Field("j", "JobName Name", "NAME", lambda job: job.info.name),
         Field("u", "User UserName", "USER", lambda job: short_owner(job.summary.job), 9),
@@ -228,6 +259,8 @@ def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
         Field("", "StdErr", "STDERR", lambda j: _output_file(j, j.info.error or j.info.output)),
     ]
     if accounting:
+        fields.append(Field("", "MaxRSS", "MAXRSS", lambda job: _peak_memory(job, units)))
+        fields.append(Field("", "TotalCPU", "TOTALCPU", _cpu_time))
         return fields + empty_fields(SACCT, fields)
     fields += [constant(*entry) for entry in _CONSTANTS]
     return fields + empty_fields(SQUEUE, fields, "N/A")

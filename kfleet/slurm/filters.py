@@ -13,6 +13,9 @@ from kfleet.client.errors import not_found, usage_error
 from kfleet.client.jobs.addresses import parse_addresses
 from kfleet.client.session import Session
 
+_NAME = re.compile(r"(?<![^,\s])[a-z][-a-z0-9]*(?![^,\s])")
+"""The id of a job that has no number."""
+
 
 def filter_from(
     settings: Settings, words: Iterable[str] = (), *, batch_is_job: bool = False
@@ -30,8 +33,11 @@ def filter_from(
         texts = [re.sub(r"\.(batch|extern)\b", "", text) for text in texts]
     if step := re.search(r"[0-9_]+\.\w+", ",".join(texts)):
         raise usage_error(f"{step[0][:40]} is a step, and only jobs and tasks are on record")
+    rest = [_NAME.sub("", text).strip(", ") for text in texts if _NAME.search(text)]
+    numbers = [text for text in texts if not _NAME.search(text)] + list(filter(None, rest))
     return JobFilter(
-        addresses=[address for text in texts for address in parse_addresses(text)],
+        addresses=[address for text in numbers for address in parse_addresses(text)],
+        references=[name for text in texts for name in _NAME.findall(text)],
         names=listed("name"),
         queues=listed("partition"),
         workers=listed("worker"),

@@ -7,6 +7,7 @@ from dispatcher.api.kinds import NAMESPACE, WORKLOAD
 from dispatcher.server.process import Process
 from manager.archive import files, retention, transfer
 from manager.archive.context import Archive
+from manager.archive.history import setup as history
 from manager.archive.logs import setup as logs
 from manager.archive.store import Store, open_backend
 from manager.clusters.kubeconfig import KubeconfigConnector
@@ -17,6 +18,7 @@ FEATURES: list[Callable[[Archive], None]] = [
     retention.setup,
     transfer.setup,
     logs.setup,
+    history.setup,
 ]
 
 

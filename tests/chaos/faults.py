@@ -51,6 +51,13 @@ class Faults:
         """Set for the last part of a run, over which one process's memory is followed."""
         self.over = asyncio.Event()
 
+    async def afflict_the_archive(self, random):
+        while not await self._ends_within(random.uniform(5, 25)):
+            self.counts["killed archive"] += 1
+            await self.manager.archive.kill()
+            await asyncio.sleep(random.uniform(0, 12))
+            await self.manager.archive.start()
+
     async def afflict(self, cluster, random, is_manager):
         weights = _MANAGER_FAULTS if is_manager else _WORKER_FAULTS
         # Dealt like cards, so that even a short run meets the rare faults.

@@ -20,6 +20,7 @@ from kfleet.sandbox.queues import Queues
 from kfleet.sandbox.waiting import NeverHappenedError, describe, eventually
 from tests.bench.support.figures import Figure
 from tests.chaos.faults import LOST_TIMEOUT, MANAGER_QUOTA, WORKER_QUOTA, Faults
+from tests.chaos.records import check_records
 from tests.chaos.users import Users, plan
 from tests.chaos.verdict import problems_of, repeated_successes
 
@@ -73,6 +74,10 @@ async def run_seed(seed, count):
             leases = await cluster.client.list(LEASE, keys.SYSTEM_NAMESPACE)
             if any(read_stamps(lease).restored for lease in leases):
                 problems.append(f"a restore of {cluster.name} was recorded, but never happened")
+        unrecorded, usage = await check_records(fleet, NAMESPACE, submissions)
+        problems += unrecorded
+        if fleet.archive.unasked_exits or "crashed" in fleet.archive.log():
+            problems.append(f"the archive crashed: see {fleet.archive.log_file}")
         if problems:
             raise ChaosFailedError("\n".join(problems))
 
@@ -91,6 +96,7 @@ async def run_seed(seed, count):
             Figure("Jobs that an administrator released", len(faults.released)),
             Figure("Released or `requeue` Jobs that overlapped", len(overlapped)),
             Figure("Pods that repeated work which was never reported", repeated),
+            *usage,
             *(Figure(f"  {fault}", times) for fault, times in sorted(faults.counts.items())),
             Figure("The manager's memory at the end", memory[1], "MiB"),
             Figure("Its growth over the last quarter", memory[1] / memory[0], "x", at_most=1.1),
@@ -117,7 +123,8 @@ async def _play(fleet, seed, users, faults, counted):
         *(
             faults.afflict(each, random.Random(f"{seed} {each.name}"), each is fleet.manager)
             for each in fleet.members
-        )
+        ),
+        faults.afflict_the_archive(random.Random(f"{seed} archive")),
     )
     try:
         await _until_submitted(users, 0.55)

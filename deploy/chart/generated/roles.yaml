@@ -754,6 +754,13 @@ processes:
     - apiGroups:
       - ''
       resources:
+      - configmaps
+      - pods/log
+      verbs:
+      - get
+    - apiGroups:
+      - ''
+      resources:
       - events
       verbs:
       - create
@@ -773,12 +780,6 @@ processes:
       verbs:
       - list
       - watch
-    - apiGroups:
-      - ''
-      resources:
-      - pods/log
-      verbs:
-      - get
     - apiGroups:
       - authentication.k8s.io
       resources:
@@ -829,6 +830,12 @@ processes:
       - get
       - list
       - watch
+    - apiGroups:
+      - metrics.k8s.io
+      resources:
+      - pods
+      verbs:
+      - list
     - apiGroups:
       - ray.io
       resources:
@@ -1778,6 +1785,28 @@ fileUser:
   - delete
   - get
   - list
+historyReader:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - channels
+  - usages
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - records
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - records/files
+  - records/pods
+  verbs:
+  - get
 runReader:
 - apiGroups:
   - runs.kfleet.io

@@ -85,6 +85,23 @@ groups:
           summary: Budget {{ $labels.budget }} has used 80% or more of its {{ $labels.resource }}.
           runbook: docs/operators/monitoring.md#kfleetbudgetnearlyspent
 
+      - alert: KfleetJobsUnrecorded
+        expr: max without (instance, pod) (kfleet_unrecorded_workloads) > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: Ended jobs wait for the archive to record them.
+          runbook: docs/operators/monitoring.md#kfleetjobsunrecorded
+
+      - alert: KfleetRecordsLost
+        expr: sum without (instance, pod) (increase(kfleet_records_lost_total[1h])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Jobs have left the manager without a record in the history.
+          runbook: docs/operators/monitoring.md#kfleetrecordslost
+
       - alert: KfleetNoLeader
         expr: max without (instance, pod) (kfleet_leader) == 0 or absent(kfleet_leader)
         for: 3m

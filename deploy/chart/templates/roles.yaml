@@ -80,6 +80,27 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kfleet-history-reader
+  labels: {{- include "kfleet.labels" . | nindent 4 }}
+rules: {{- toYaml $rules.historyReader | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kfleet-history-reader
+  labels: {{- include "kfleet.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kfleet-history-reader
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kfleet-run-reader
   labels:
     {{- include "kfleet.labels" . | nindent 4 }}

@@ -112,6 +112,13 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - configmaps
+  - pods/log
+  verbs:
+  - get
+- apiGroups:
+  - ''
+  resources:
   - events
   verbs:
   - create
@@ -131,12 +138,6 @@ rules:
   verbs:
   - list
   - watch
-- apiGroups:
-  - ''
-  resources:
-  - pods/log
-  verbs:
-  - get
 - apiGroups:
   - authentication.k8s.io
   resources:
@@ -187,6 +188,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - metrics.k8s.io
+  resources:
+  - pods
+  verbs:
+  - list
 - apiGroups:
   - ray.io
   resources:
@@ -1114,6 +1121,38 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kfleet-history-reader
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+rules:
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - channels
+  - usages
+  verbs:
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - records
+  verbs:
+  - get
+  - list
+- apiGroups:
+  - runs.kfleet.io
+  resources:
+  - records/files
+  - records/pods
+  verbs:
+  - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kfleet-run-reader
   labels:
     app.kubernetes.io/name: kfleet
@@ -1221,6 +1260,24 @@ subjects:
 - kind: ServiceAccount
   name: kfleet-manager
   namespace: kueue-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kfleet-history-reader
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: manager
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kfleet-history-reader
+subjects:
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: system:authenticated
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1935,48 +1992,50 @@ webhooks:
       'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
       'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
       'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
-      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
-      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
-      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
-      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
-      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
-      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-      || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-      || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-      || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-      || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+      != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+      != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+      != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     name: condition-1
   matchPolicy: Equivalent
   name: jobs.kfleet.io
@@ -2152,7 +2211,7 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
-      path: /mutate/custom-jobs-895fc0
+      path: /mutate/custom-jobs-53be2b
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
@@ -2166,52 +2225,54 @@ webhooks:
       'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
       'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
       'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
-      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
-      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid',
-      'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
-      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
-      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
-      'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores',
-      'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitter', 'kfleet.io/tail-of',
-      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-      'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-      'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject ==
-      null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-      || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-      || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-      || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-      || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-      || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/job-number',
+      'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+      != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+      != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+      != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+      != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     name: condition-1
   matchPolicy: Equivalent
-  name: custom-jobs-895fc0.kfleet.io
+  name: custom-jobs-53be2b.kfleet.io
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -3400,10 +3461,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
@@ -3417,10 +3479,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
@@ -3466,10 +3529,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
@@ -3483,10 +3547,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
@@ -3532,10 +3597,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
@@ -3549,10 +3615,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
@@ -3598,10 +3665,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
@@ -3615,10 +3683,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
@@ -3664,10 +3733,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
@@ -3681,10 +3751,11 @@ webhooks:
       'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror',
       'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
       'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
-      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
       'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
       'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))

@@ -10,8 +10,6 @@ _COMMON = {
     *_under("controller", "groupKindConcurrency cacheSyncTimeout"),
     *_under("health", "healthProbeBindAddress readinessEndpointName livenessEndpointName"),
     *_under("internalCertManagement", "enable webhookServiceName webhookSecretName"),
-    *_under("objectRetentionPolicies", "workloads"),
-    *_under("objectRetentionPolicies.workloads", "afterFinished afterDeactivatedByKueue"),
     *_under("tls", "minVersion cipherSuites curvePreferences"),
     *_under("webhook", "port host certDir"),
     "featureGates",

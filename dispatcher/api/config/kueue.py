@@ -235,6 +235,15 @@ class MultiKueue(Section):
         return origin or "multikueue"
 
 
+class WorkloadRetention(Section):
+    after_finished: Duration | None = None
+    after_deactivated_by_kueue: Duration | None = None
+
+
+class ObjectRetentionPolicies(Section):
+    workloads: WorkloadRetention = WorkloadRetention()
+
+
 class Configuration(Section):
     namespace: DnsLabel = SYSTEM_NAMESPACE
     leader_election: LeaderElection = LeaderElection()
@@ -249,6 +258,7 @@ class Configuration(Section):
     resources: Resources = Resources()
     metrics: Metrics = Metrics()
     multi_kueue: MultiKueue = MultiKueue()
+    object_retention_policies: ObjectRetentionPolicies = ObjectRetentionPolicies()
     kfleet: Settings = Settings()
 
     @property

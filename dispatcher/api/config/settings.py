@@ -5,7 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from dispatcher.api.config.job_kinds import JobKindDefinition
-from dispatcher.api.config.values import Duration, PositiveDuration, Section, Size, Text
+from dispatcher.api.config.values import (
+    Duration,
+    DurationOrNever,
+    PositiveDuration,
+    Section,
+    Size,
+    Text,
+)
 from dispatcher.api.trees.entries import LARGEST
 
 
@@ -95,6 +102,13 @@ class Transfer(Section):
     cache_size: Size = 20 << 30
 
 
+class History(Section):
+    keep_jobs_for: DurationOrNever = 7 * 86_400.0
+    keep_other_jobs_for: DurationOrNever = None
+    hold_workloads_for: PositiveDuration = 86_400.0
+    sample_interval: PositiveDuration = 15.0
+
+
 class Settings(Section):
     workers: Workers = Workers()
     placement: Placement = Placement()
@@ -102,6 +116,7 @@ class Settings(Section):
     job_kinds: list[JobKindDefinition] = Field(default_factory=list)
     virtual_nodes: VirtualNodes = VirtualNodes()
     transfer: Transfer = Transfer()
+    history: History = History()
     on_worker_loss: Literal["requeue", "wait", "fence"] = "wait"
     retry: Retry = Retry()
     stop_patience: Duration = 5.0

@@ -48,6 +48,9 @@ def _matching(pattern: str, longest: int, meaning: str) -> AfterValidator:
 
 
 Duration = Annotated[float, BeforeValidator(parse_duration)]
+DurationOrNever = Annotated[
+    Duration | None, BeforeValidator(lambda value: None if value == "never" else value)
+]
 PositiveDuration = Annotated[Duration, AfterValidator(_positive)]
 Quantity = Annotated[str, BeforeValidator(_quantity)]
 Size = Annotated[int, BeforeValidator(parse_size)]

@@ -14,7 +14,7 @@ from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.sizes import parse_size
 from dispatcher.api.formats.times import parse_duration
-from dispatcher.api.metadata import files, values
+from dispatcher.api.metadata import files, notify, values
 from dispatcher.api.metadata.time_limits import parse_time_limit
 from dispatcher.api.metadata.user_limits import parse_max_running, parse_max_waiting
 from dispatcher.api.types import HasMetadata
@@ -46,6 +46,8 @@ PUBLIC_KEYS = {
     keys.ON_WORKER_LOSS: PublicKey((JOB, *_QUEUES), values.one_of("requeue", "wait", "fence")),
     keys.SPREAD: PublicKey((JOB,), values.parse_switch),
     keys.RELEASE: PublicKey(("Workload", JOB), str),
+    keys.NOTIFY: PublicKey((JOB,), notify.parse_events),
+    keys.NOTIFY_TO: PublicKey((JOB,), notify.parse_destinations),
     keys.REQUIRED_WORKERS: PublicKey((JOB,), parse_selector),
     keys.PREFERRED_WORKERS: PublicKey((JOB,), parse_selector),
     keys.FLAVOR: PublicKey((JOB, "Workload"), values.parse_flavors),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dispatcher.api.kinds import Kind
+from dispatcher.api.reports.records import CHANNEL, RECORD, USAGE
 from dispatcher.api.reports.runs import GROUP, VERSION
 
 ROOT = f"/apis/{GROUP}/{VERSION}"
@@ -49,6 +50,11 @@ RESOURCES = [
     ArchiveResource(BLOCK, ("create", "list")),
     ArchiveResource(UPLOAD, ("create", "delete", "get", "list")),
     ArchiveResource(OUTPUT, ("delete", "get", "list")),
+    ArchiveResource(RECORD, ("get", "list")),
+    ArchiveResource(RECORD, ("get",), "files"),
+    ArchiveResource(RECORD, ("get",), "pods"),
+    ArchiveResource(CHANNEL, ("list",)),
+    ArchiveResource(USAGE, ("list",)),
 ]
 """The manager forwards users' requests for these to the archive, and no others."""
 

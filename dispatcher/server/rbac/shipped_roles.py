@@ -14,6 +14,8 @@ from dispatcher.api.objects import Json
 from dispatcher.api.reports import visibility
 from dispatcher.api.reports.archive import ARCHIVE_SECRET, BLOCK, OUTPUT, UPLOAD
 from dispatcher.api.reports.heartbeat import HEARTBEAT_LEASE
+from dispatcher.api.reports.pod_access import POD_METRICS
+from dispatcher.api.reports.records import CHANNEL, RECORD, USAGE
 from dispatcher.api.reports.runs import RUN
 from dispatcher.integrations.registry import BUILT_IN_KINDS
 from dispatcher.server.rbac import pod_access
@@ -160,6 +162,11 @@ ARCHIVE: Features = {
     "Taking in the log tails of release 0.1.0": [_in_own_namespace(kinds.SECRET, "delete")],
     "Jobs, and each namespace's quota": _on((*_JOBS, kinds.WORKLOAD, kinds.NAMESPACE), *_READ),
     "Workers": [_in_own_namespace(kinds.SECRET, *_WATCH), Rule(kinds.MULTIKUEUE_CLUSTER, _READ)],
+    "History: pods on this cluster, what they use, and scripts": [
+        Rule(kinds.POD, _WATCH),
+        Rule(POD_METRICS, ("list",)),
+        Rule(kinds.CONFIG_MAP, ("get",)),
+    ],
 }
 """What the archive may do on the manager's cluster. On a worker it uses the manager's account."""
 
@@ -224,6 +231,15 @@ EVERYONE: Features = {
         _in_own_namespace(kinds.LEASE, "get", names=(HEARTBEAT_LEASE,))
     ],
 }
+
+HISTORY_READER = "kfleet-history-reader"
+HISTORY_READER_FEATURES: Features = {
+    "History and usage, of the namespaces where they may list Jobs": [
+        *_on((CHANNEL, RECORD, USAGE), "list"),
+        *(Rule(RECORD, ("get",), subresource) for subresource in ("", "files", "pods")),
+    ]
+}
+"""This role is bound to every user. The archive checks each request against their other rights."""
 
 BATCH_VIEWER_FEATURES: Features = {
     "Queues, flavors and workers": _on(_SET_UP, *_READ),

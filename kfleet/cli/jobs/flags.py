@@ -117,6 +117,12 @@ class QueueFlags:
         list[str] | None,
         _option("--input", "JOB[:PATH]", "Put that job's outputs in inputs/JOB, once it succeeds."),
     ] = None
+    notify: Annotated[
+        str, _option("--notify", "EVENTS", "Send a message at some of start, end and fail.")
+    ] = ""
+    notify_to: Annotated[
+        str, _option("--notify-to", "NAMES", "Mail addresses, or an administrator's channels.")
+    ] = ""
 
     def options(self) -> QueueOptions:
         return QueueOptions(
@@ -137,6 +143,8 @@ class QueueFlags:
             checkpoint=self.checkpoint or (),
             checkpoint_every=self.checkpoint_every,
             inputs=self.inputs or (),
+            notify=self.notify,
+            notify_to=self.notify_to,
         )
 
 

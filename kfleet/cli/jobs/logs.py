@@ -45,18 +45,18 @@ async def logs(
     ] = False,
 ) -> None:
     """Print a job's logs, from whichever worker runs it or ran it."""
+    from kfleet.client.history.lookup import find_live_or_recorded
     from kfleet.client.jobs.addresses import index_addressed
     from kfleet.client.jobs.logs.reader import LogOptions, LogReader
-    from kfleet.client.jobs.lookup import find_job
     from kfleet.client.staleness import warning_while_stale
 
     lines = None if tail < 0 else tail
     async with connection.open() as session:
-        found = await find_job(session, job)
-        index = index_addressed(job, found.job) if index is None else index
+        found = await find_live_or_recorded(session, job)
+        index = index_addressed(job.partition("@")[0], found.job) if index is None else index
         options = LogOptions(container, attempt or 0, index, all_pods, all_pods, lines, timestamps)
         reader = LogReader(session, found, options, write_output)
-        if follow:
+        if follow and not found.is_gone:
             async with warning_while_stale(session):
                 await reader.follow()
         else:

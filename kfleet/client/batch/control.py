@@ -13,8 +13,9 @@ from dispatcher.integrations import tasks
 from dispatcher.integrations.batch_job import BatchJob
 from dispatcher.jobframework.job.holds import BY_USER, is_cancelled
 from dispatcher.kube.errors import ApiError
-from kfleet.client.batch.queries import JobFilter, find_numbered, list_summaries, matching
+from kfleet.client.batch.queries import JobFilter, find_numbered, matching
 from kfleet.client.batch.records import Record, records_of
+from kfleet.client.batch.sources import in_order, list_summaries, live_jobs
 from kfleet.client.batch.users import identify, is_administrator, permission_denied, require_owner
 from kfleet.client.batch.values import ENDED
 from kfleet.client.errors import KfleetError, usage_error
@@ -65,7 +66,11 @@ async def cancel_matching(
     """
     caller, administrator = await identify(session), await is_administrator(session)
     matched: list[Record] = []
-    for summary in await list_summaries(session, wanted.numbers):
+    # A job with no number is cancelled only by its name, and is deleted, as by `kfleet cancel`.
+    named = await live_jobs(session, (), wanted.references) if wanted.references else []
+    is_only_named = wanted.references and not wanted.addresses
+    numbered = [] if is_only_named else await list_summaries(session, wanted.numbers)
+    for summary in in_order([*numbered, *named]):
         live = [record for record in records_of(summary, 0.0) if record.state not in ENDED]
         chosen = list(matching(live, wanted, caller))
         matched += chosen
@@ -74,6 +79,8 @@ async def cancel_matching(
                 on_denied(permission_denied(summary.job))
         elif chosen and not confirm(chosen):
             continue
+        elif chosen and not tasks.number_of(summary.job):
+            await session.delete(summary.job_kind.kind, summary.job)
         elif chosen and chosen == live:
             await cancel_job(session, summary.job)
         elif chosen:

@@ -25,6 +25,7 @@ from dispatcher.jobframework.job import holds
 from kfleet.client.batch.advice import script_warnings
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.layout import Layout
+from kfleet.client.batch.mail import mail_warnings
 from kfleet.client.batch.script import Script
 from kfleet.client.batch.values import Array, Signal
 from kfleet.client.submit import drafts
@@ -361,6 +362,7 @@ def warnings_for(job: Job, request: BatchRequest) -> Iterator[str]:
     """Yields a warning for each thing that would not work as it does under Slurm."""
     settings, script = request.settings, request.script
     yield from settings.warnings()
+    yield from mail_warnings(settings)
     directory = pod_paths(job, request).directory
     lost = "is on no persistent volume, and vanishes with the pod"
     if not request.streams and not _persists(job, directory):

@@ -8,6 +8,7 @@ from dispatcher.api.formats.dependency import Dependency, parse_dependency
 from dispatcher.api.metadata.values import one_of
 from kfleet.client.batch import values
 from kfleet.client.batch.arguments import Option, flag
+from kfleet.client.batch.mail import MAIL_OPTIONS
 from kfleet.client.batch.moments import parse_moment
 from kfleet.client.batch.workers import parse_constraint
 from kfleet.client.submit.options import parse_slurm_time
@@ -134,7 +135,6 @@ _ALREADY_THE_DEFAULT = [
     ),
 ]
 _IGNORED = [
-    *several("mail-type= mail-user=", ignored="kfleet sends no mail"),
     Option(
         "account",
         "A",
@@ -191,7 +191,7 @@ _FILES = [
     Option("checkpoint-every", help="How often it is saved, as in 5m.", is_ours=True),
     Option("job-input", help="JOB[:PATH], whose outputs go in inputs/JOB.", is_ours=True),
 ]
-_SHARED = [*_HONOURED, *_FILES, *_ALREADY_THE_DEFAULT, *_IGNORED, *_REFUSED]
+_SHARED = [*_HONOURED, *_FILES, *MAIL_OPTIONS, *_ALREADY_THE_DEFAULT, *_IGNORED, *_REFUSED]
 
 SBATCH = [
     Option("array", "a", values.parse_array, help="0-9, 1,4,7, 0-99:3%10", variable="ARRAY_INX"),

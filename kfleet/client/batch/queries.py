@@ -1,23 +1,29 @@
-"""Selects numbered jobs and their tasks, for squeue, sacct, scancel and `scontrol show job`."""
+"""Selects jobs and their tasks, for squeue, sacct, scancel and `scontrol show job`."""
 
 import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from dispatcher.api.kinds import WORKLOAD
-from dispatcher.api.objects import name_of
-from dispatcher.integrations.tasks import number_of
-from kfleet.client.batch.records import Record, pods_that_failed, records_of
+from dispatcher.api.objects import name_of, status_of, uid_of
+from dispatcher.integrations.tasks import task_ids
+from dispatcher.tasks import all_in_order
+from kfleet.client.batch.records import Record, pods_that_failed, records_of, with_pods
+from kfleet.client.batch.sources import in_order, live_jobs, recorded_jobs
 from kfleet.client.batch.users import Caller, identify
 from kfleet.client.batch.values import ENDED
-from kfleet.client.jobs.addresses import Address, job_at, jobs_numbered
+from kfleet.client.history.records import task_times
+from kfleet.client.jobs.addresses import Address, job_at
 from kfleet.client.jobs.estimates import list_estimates
 from kfleet.client.jobs.lookup import find_job
-from kfleet.client.jobs.summary import Summary, summarize_all
+from kfleet.client.jobs.summary import Summary
 from kfleet.client.session import Session
 
 ALL_CLUSTERS = "all"
+
+_AT_ONCE = 8
+_WEEK = 7 * 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +31,8 @@ class JobFilter:
     """Selects the jobs and tasks that match every field. A field's default matches all."""
 
     addresses: Sequence[Address] = ()
+    references: Collection[str] = ()
+    """The ids of jobs that have no number, which are the names of their objects."""
     names: Collection[str] | None = None
     queues: Collection[str] | None = None
     workers: Collection[str] | None = None
@@ -47,10 +55,21 @@ class JobFilter:
 async def list_queued(session: Session, wanted: JobFilter) -> list[Record]:
     """Lists what squeue shows. Ended jobs and tasks are left out unless the filter has states."""
     caller = await identify(session)
-    summaries = await list_summaries(session, wanted.numbers)
-    if len(wanted.addresses) == 1 and not summaries:
-        await job_at(session, wanted.addresses[0])  # As in Slurm, one unknown job is an error.
-    records = (record for summary in summaries for record in records_of(summary, time.time()))
+    summaries = await live_jobs(session, wanted.numbers, wanted.references)
+    # As in Slurm, one unknown job is an error.
+    if len(wanted.addresses) == 1 and not (summaries or wanted.references):
+        await job_at(session, wanted.addresses[0])
+    if len(wanted.references) == 1 and not (summaries or wanted.addresses):
+        await find_job(session, *wanted.references)
+
+    async def read(job: Summary) -> list[Record]:
+        is_shown = wanted.states is not None or not job.state.has_ended
+        has_tasks = is_shown and task_ids(job.job) and status_of(job.job).get("startTime")
+        return with_pods(
+            records_of(job, time.time()), await task_times(session, job) if has_tasks else {}
+        )
+
+    records = chain.from_iterable(await all_in_order(read, summaries, _AT_ONCE))
     return [
         record
         for record in matching(records, wanted, caller)
@@ -71,22 +90,40 @@ async def add_estimates(session: Session, records: list[Record]) -> tuple[list[R
 async def list_results(
     session: Session, wanted: JobFilter, *, since: float = 0, until: float = math.inf
 ) -> list[Record]:
-    """Lists what sacct shows: jobs submitted by `until` that had not ended by `since`."""
-    caller = await identify(session)
-    records: list[Record] = []
-    for summary in await list_summaries(session, wanted.numbers):
-        first = records_of(summary, time.time())[0]
-        is_in_period = (first.end or first.now) >= since and summary.created <= until
+    """Lists what sacct shows: jobs submitted by `until` that had not ended by `since`.
+
+    With no `since` and no job named, deleted jobs are those of the last week.
+    """
+    caller, now = await identify(session), time.time()
+    numbers, names = wanted.numbers, wanted.references
+    period = since or (0 if numbers or names else min(now, until) - _WEEK), until
+    live = await live_jobs(session, numbers, names)
+    users = [caller.name] if wanted.only_mine else []
+    deleted, recorded = await recorded_jobs(session, numbers, names, period, users)
+
+    async def read(job: Summary) -> list[Record]:
+        first = records_of(job, now)[0]
+        is_in_period = (first.end or now) >= since and job.created <= until
         # Finding out how tasks failed takes a request for each job, so filter the jobs first.
-        if is_in_period and (not wanted.only_mine or caller.owns(summary.job)):
-            records += records_of(summary, first.now, await pods_that_failed(session, summary))
-    return list(matching(records, wanted, caller))
+        if not is_in_period or (wanted.only_mine and not caller.owns(job.job)):
+            return []
+        record = job.record or recorded.get(uid_of(job.job))
+        needs_pods = record and record.started and (task_ids(job.job) or record.exit_code)
+        pods = await task_times(session, job) if needs_pods else {}
+        failed = [] if job.is_gone else await pods_that_failed(session, job)
+        return with_pods(records_of(job, now, failed), pods, record)
+
+    found = await all_in_order(read, in_order([*live, *deleted]), _AT_ONCE)
+    return list(matching(chain.from_iterable(found), wanted, caller))
 
 
 async def read_records(session: Session, address: Address) -> list[Record]:
     """Returns the records of one job, or of those of its tasks that the address names."""
     summary = await find_numbered(session, address)
     records = records_of(summary, time.time(), await pods_that_failed(session, summary))
+    records = with_pods(
+        records, await task_times(session, summary) if task_ids(summary.job) else {}
+    )
     return [part for record in records for part in _addressed(record, [address])]
 
 
@@ -94,19 +131,15 @@ async def find_numbered(session: Session, address: Address) -> Summary:
     return await find_job(session, name_of(await job_at(session, address)))
 
 
-async def list_summaries(session: Session, numbers: Collection[int]) -> list[Summary]:
-    """Lists the jobs with these numbers in order, or all numbered jobs if none is given."""
-    jobs = await jobs_numbered(session, numbers)
-    workloads = await session.list_if_allowed(WORKLOAD, session.namespace) if jobs else None
-    summaries = summarize_all(jobs, workloads or (), {})
-    return sorted(summaries, key=lambda summary: number_of(summary.job) or 0)
-
-
 def matching(records: Iterable[Record], wanted: JobFilter, caller: Caller) -> Iterator[Record]:
     """Yields the records that match, each reduced to the tasks that the filter names."""
     for record in records:
         if _matches(record, wanted, caller):
-            yield from _addressed(record, wanted.addresses) if wanted.addresses else [record]
+            is_named = record.summary.name in wanted.references
+            if is_named or not (wanted.addresses or wanted.references):
+                yield record
+            else:
+                yield from _addressed(record, wanted.addresses)
 
 
 def _matches(record: Record, wanted: JobFilter, caller: Caller) -> bool:

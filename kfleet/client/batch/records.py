@@ -1,20 +1,24 @@
 """Describes jobs and their tasks in Slurm's states, from the objects on the manager."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import find_condition
+from dispatcher.api.conditions import conditions_of, find_condition
 from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, annotations_of, is_deleting, status_of
+from dispatcher.api.reasons import Code, find_cause
+from dispatcher.api.reports.records import FAILED, JobRecord, PodRecord
 from dispatcher.api.reports.runs import container_of
 from dispatcher.api.types import Job
+from dispatcher.api.workloads import EVICTED
 from dispatcher.integrations import tasks
 from dispatcher.jobframework.job import holds
 from dispatcher.jobframework.job.cancellation import cancelled_at
+from dispatcher.jobframework.workload.matching import max_execution_seconds
 from kfleet.client.batch.values import ENDED
 from kfleet.client.jobs.progress import TaskState
 from kfleet.client.jobs.runs import RunError, Runs
@@ -55,6 +59,14 @@ class Record:
     worker: str = ""
     remote_job: str = ""
     """For a task of a spread array, the name of its Job on the worker."""
+    recorded: JobRecord | None = None
+    pod: PodRecord | None = None
+    """For a task, its latest pod in the history."""
+
+    @property
+    def use(self) -> JobRecord | PodRecord | None:
+        """What holds the peak memory and CPU time of this job or task."""
+        return self.pod if self.tasks else self.recorded
 
     @property
     def job(self) -> Job:
@@ -82,7 +94,7 @@ class Record:
 
     @property
     def raw_id(self) -> int:
-        """The job's number or, for one task, the number that it has as SLURM_JOB_ID."""
+        """The job's number or, for one task, the number that it has as SLURM_JOB_ID. 0 if none."""
         return self.number + (self.indexes[0] if len(self.indexes) == 1 else 0)
 
     @property
@@ -107,30 +119,50 @@ class Record:
 
     @property
     def id(self) -> str:
+        """Only sbatch, srun and sweeps give numbers. Any other job has its name as its id."""
+        if not self.number:
+            return self.summary.name
         if len(self.tasks) > 1:
             return f"{self.number}_[{self.task_text}]"
         return f"{self.number}_{self.tasks[0]}" if self.tasks else str(self.number)
 
     @property
     def nodes(self) -> int:
+        if not self.number:
+            return self.summary.width
         return 1 if self.tasks else self.job["spec"].get("completions", 1)
 
     @property
     def start(self) -> float | None:
-        """When the job started. Kubernetes keeps no such time for each task."""
-        started = status_of(self.job).get("startTime")
-        return parse_time(started) if started and self.state != "PENDING" else None
+        """When it started. A task that the history knows nothing of has the time of its job."""
+        if self.state == "PENDING" or (self.tasks and self.recorded and self._never_ran):
+            return None
+        if self.pod:
+            return self.pod.started
+        if started := status_of(self.job).get("startTime"):
+            return parse_time(started)
+        winner, recorded = self.summary.placement.winner, self.recorded or self.summary.record
+        return winner.since if winner else recorded.started if recorded else None
+
+    @property
+    def _never_ran(self) -> bool:
+        return self.pod is None and self.state == "CANCELLED"
 
     @property
     def end(self) -> float | None:
-        for name in ("Complete", "Failed"):
-            if condition := find_condition(self.job, name):
-                return parse_time(condition["lastTransitionTime"])
+        if self.pod and self.pod.ended and self.state in ENDED:
+            return self.pod.ended
+        if self.summary.job_kind.outcome(self.job):
+            changes = (entry.get("lastTransitionTime") for entry in conditions_of(self.job))
+            return max(map(parse_time, filter(None, changes)), default=self.summary.created)
+        recorded = self.recorded or self.summary.record
+        if recorded and self.summary.state.has_ended and recorded.ended:
+            return recorded.ended
         return cancelled_at(self.job) if holds.is_cancelled(self.job) else None
 
     @property
     def elapsed(self) -> float:
-        return (self.end or self.now) - self.start if self.start else 0
+        return max(0, (self.end or self.now) - self.start) if self.start else 0
 
     @property
     def reason(self) -> str:
@@ -174,7 +206,9 @@ def records_of(summary: Summary, now: float, pods: list[Json] | None = None) -> 
     job, state = summary.job, _STATES.get(summary.state, "PENDING")
     if state == "COMPLETING" and not (is_deleting(job) or summary.job_kind.has_pods(job)):
         state = "COMPLETING" if holds.is_cancelled(job) else "PENDING"
-    whole = Record(summary, read_submission_info(job), state, now, worker=summary.worker)
+    info = read_submission_info(job)
+    info = replace(info, seconds=info.seconds or max_execution_seconds(job) or 0)
+    whole = Record(summary, info, state, now, worker=summary.worker)
     failed = {pod["index"]: pod for pod in pods or () if pod["phase"] == "Failed"}
     ids = tasks.task_ids(job)
     if not ids:
@@ -212,6 +246,27 @@ def records_of(summary: Summary, now: float, pods: list[Json] | None = None) -> 
     return sorted(records, key=lambda record: record.indexes[0])
 
 
+def with_pods(
+    records: list[Record], pods: Mapping[int, PodRecord], recorded: JobRecord | None = None
+) -> list[Record]:
+    """Adds what the history knows. `pods` has each task's latest pod, by its index."""
+
+    def completed(record: Record) -> Record:
+        record = replace(record, recorded=recorded)
+        failed = [pod for pod in pods.values() if pod.state == FAILED] if not record.tasks else []
+        pod = pods.get(record.indexes[0]) if record.tasks else next(iter(failed), None)
+        if pod is None or record.state == "PENDING":
+            return record
+        if record.state == "FAILED" and record.exit_code <= 1 and pod.state == FAILED:
+            record = _failed_with(record, pod.exit_code, pod.reason, pod.reason)
+        is_current = record.state in ENDED or pod.ended is None
+        return (
+            replace(record, pod=pod, worker=pod.worker) if record.tasks and is_current else record
+        )
+
+    return list(map(completed, records))
+
+
 def _task_state(task: TaskState, of_job: str, job: Job) -> str:
     if task is TaskState.FAILED:
         return "FAILED"
@@ -227,20 +282,34 @@ def _task_state(task: TaskState, of_job: str, job: Job) -> str:
 def _with_failure(record: Record, pod: Json | None) -> Record:
     """Adds the exit code, and tells a timeout or a lack of memory from other failures."""
     container = (container_of(pod) if pod else None) or {}
+    reasons = container.get("reason"), (pod or {}).get("reason")
+    return _failed_with(record, container.get("exitCode"), *reasons)
+
+
+def _failed_with(
+    record: Record, exit_code: int | None, of_container: str | None, of_pod: str | None
+) -> Record:
     ending = find_condition(record.job, "Failed") or {}
     message = ending.get("message", "")
     # Kubernetes' Job controller writes this message when a podFailurePolicy fails the Job.
     stated = re.search("with exit code ([0-9]+)", message)
-    code = int(stated[1]) if stated else container.get("exitCode") or 1
+    code = int(stated[1]) if stated else exit_code or 1
     state = "FAILED"
-    if container.get("reason") == "OOMKilled":
+    if of_container == "OOMKilled":
         state = "OUT_OF_MEMORY"
     elif record.info.seconds and (
         code == TIME_LIMIT_CODE
-        or "DeadlineExceeded" in ((pod or {}).get("reason"), ending.get("reason"))
+        or (record.summary.state is State.DEACTIVATED and _is_out_of_time(record.summary))
+        or "DeadlineExceeded" in (of_pod, ending.get("reason"))
     ):
         state = "TIMEOUT"
     return replace(record, state=state, exit_code=code)
+
+
+def _is_out_of_time(summary: Summary) -> bool:
+    evicted = find_condition(summary.workload or {}, EVICTED) or {}
+    cause = summary.record.cause if summary.record else evicted.get("message", "")
+    return find_cause(cause, Code.EXECUTION_TIME) is not None
 
 
 async def pods_that_failed(session: Session, summary: Summary) -> list[Json]:

@@ -19,6 +19,7 @@ from dispatcher.kube.warnings import handle_warnings
 from kfleet.client.batch.advice import check_steps
 from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.files import uploaded_folder, with_paths_in_pod
+from kfleet.client.batch.mail import events_of
 from kfleet.client.batch.manifest import LAUNCHER, BatchRequest, draft_job, warnings_for
 from kfleet.client.batch.workers import choose_workers
 from kfleet.client.errors import usage_error
@@ -127,8 +128,14 @@ async def _base_job(session: Session, settings: Settings) -> MutableJob:
         checkpoint=settings.every("checkpoint"),
         checkpoint_every=settings.get("checkpoint-every", ""),
         inputs=settings.every("job-input"),
+        notify=events_of(settings),
+        notify_to=settings.get("mail-user", "") if events_of(settings) else "",
     )
-    await prepare(session, [Document(JOB, job)], queueing)
+    await prepare(
+        replace(session, notify=lambda _: None) if "quiet" in settings else session,
+        [Document(JOB, job)],
+        queueing,
+    )
     return job
 
 

@@ -10,7 +10,7 @@ from dispatcher.kube.errors import ApiError
 from kfleet.client.errors import Exit, KfleetError, usage_error
 from kfleet.client.files.download import NothingStoredError, StoredJob
 from kfleet.client.files.remote import Remote
-from kfleet.client.jobs.lookup import find_job
+from kfleet.client.history.lookup import find_live_or_recorded
 from kfleet.client.jobs.summary import Summary
 from kfleet.client.session import Session
 
@@ -22,9 +22,10 @@ async def find_stored_job(session: Session, reference: str) -> tuple[Summary | S
     if address := re.fullmatch(r"([0-9]+)_\[?([-0-9,]+)\]?", reference):
         return (await find_stored_job(session, address[1]))[0], parse_tasks([address[2]])
     try:
-        return await find_job(session, reference), set()
+        return await find_live_or_recorded(session, reference), set()
     except KfleetError as absence:
-        if absence.exit_code != Exit.NOT_FOUND:
+        # The store knows a job's name even while the history cannot be read.
+        if absence.exit_code not in (Exit.NOT_FOUND, Exit.UNREACHABLE) or "@" in reference:
             raise
         try:
             metadata = (await Remote(session).get(OUTPUT, reference.rpartition("/")[2]))["metadata"]

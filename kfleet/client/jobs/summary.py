@@ -26,6 +26,7 @@ from dispatcher.api.placement import Placement, UnreadablePlacementError, read_p
 from dispatcher.api.reasons import pending_reason
 from dispatcher.api.reports.estimates import StartEstimate
 from dispatcher.api.reports.history import History, read_history
+from dispatcher.api.reports.records import JobRecord
 from dispatcher.api.types import AnyJob, Object, Workload
 from dispatcher.api.workloads import (
     ADMITTED,
@@ -104,6 +105,12 @@ class Summary:
     """Set only if it was asked for."""
     spread: Spread | None = None
     """Set for an array that is spread over workers. `workload` is then its leading Workload."""
+    record: JobRecord | None = None
+    """Set if the job has been deleted. `job` is then its manifest, from the history."""
+
+    @property
+    def is_gone(self) -> bool:
+        return self.record is not None
 
     @property
     def namespace(self) -> str:
@@ -126,6 +133,8 @@ class Summary:
     @property
     def worker(self) -> str:
         """The job's worker. Those of a spread array are separated by commas."""
+        if self.record:
+            return self.record.worker
         if self.spread:
             runs = self.spread.runs if self.state.has_ended else self.spread.chunks
             return ",".join(sorted({run.worker for run in runs}))
@@ -175,7 +184,8 @@ class Summary:
             self.spread,
             worker=worker,
             has_moved=bool(earlier - {worker}),
-            has_ended=self.state.has_ended and self.state is not State.DEACTIVATED,
+            has_ended=self.state.has_ended
+            and (self.is_gone or self.state is not State.DEACTIVATED),
             is_lost=self.state is State.WORKER_LOST,
         )
 
@@ -243,6 +253,7 @@ class Summary:
         """Returns the kfleet command line that applies `verb` to this job."""
         kind = self.job_kind.kind
         reference = self.name if kind is JOB else f"{kind.name.lower()}/{self.name}"
+        reference = self.record.reference if self.record else reference
         return hint(verb, reference, *words, namespace=self.namespace)
 
     def after(self, earlier: "Summary | None") -> "Summary":

@@ -167,6 +167,8 @@ def _annotations(options: QueueOptions) -> dict[str, str]:
         ("--on-worker-loss", keys.ON_WORKER_LOSS, options.on_worker_loss),
         ("--on-move", keys.ON_MOVE, options.on_move),
         ("--checkpoint-every", keys.CHECKPOINT_EVERY, options.checkpoint_every),
+        ("--notify", keys.NOTIFY, options.notify or ("end" if options.notify_to else "")),
+        ("--notify-to", keys.NOTIFY_TO, options.notify_to),
     ):
         if value:
             _checked(flag, PUBLIC_KEYS[key].parse, value)

@@ -14,6 +14,7 @@ from kfleet.client.errors import Exit, KfleetError, not_found, suggest, usage_er
 from kfleet.client.files.attach import attach_upload
 from kfleet.client.formatting import qualified_name
 from kfleet.client.hints import flags_for
+from kfleet.client.history.notifications import warn_of_lost_messages
 from kfleet.client.session import Session
 from kfleet.client.submit.build import apply_queue_options
 from kfleet.client.submit.disruption import restart_disrupted_pods
@@ -86,6 +87,7 @@ async def prepare(session: Session, documents: Sequence[Document], options: Queu
                 from kfleet.client.files.inputs import check_inputs
 
                 await check_inputs(session, options.inputs)
+            await warn_of_lost_messages(session, job)
 
 
 async def create_all(
@@ -166,6 +168,10 @@ def _default_queue(known: list[str] | None, namespace: str) -> str:
 async def _create(session: Session, document: Document, dry_run: bool) -> Object:
     kind: Kind[Object] = document.kind
     body = document.body
+    if kind_of_owner(body) and not dry_run:
+        # The manager deletes such a job some days after its end, once the archive has recorded it.
+        annotations = body["metadata"].get("annotations") or {}
+        body["metadata"]["annotations"] = annotations | {keys.SUBMITTED_WITH: "kfleet"}
     try:
         return await session.create(kind, body, dry_run=dry_run)
     except ApiError as error:

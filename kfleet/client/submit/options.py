@@ -66,6 +66,10 @@ class QueueOptions:
     checkpoint_every: str = ""
     inputs: Sequence[str] = ()
     """Other jobs whose outputs it gets, each as `JOB` or `JOB:PATH`."""
+    notify: str = ""
+    """When to send a message: some of `start`, `end` and `fail`, separated by commas."""
+    notify_to: str = ""
+    """Mail addresses and channels, separated by commas."""
 
 
 def parse_slurm_time(text: str) -> int:

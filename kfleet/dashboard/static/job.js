@@ -2,6 +2,7 @@
 
 import { byId, count, element, fill, now, setState, setText, toneOf } from "./dom.js";
 import { Log } from "./log.js";
+import { showOutputs } from "./outputs.js";
 import { showTimeline, showWhy } from "./story.js";
 
 export class JobPanel {
@@ -42,6 +43,7 @@ export class JobPanel {
     this.#job = job;
     setState(byId("job-state"), job?.state ?? (this.#wasDeleted ? "Deleted" : "Not found"), toneOf(job?.state));
     this.#drawFacts();
+    showOutputs(job);
     const uid = job?.uid ?? "";
     const isNew = reconnected || uid !== this.#uid;
     this.#uid = uid;

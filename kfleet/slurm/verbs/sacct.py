@@ -68,7 +68,7 @@ _OPTIONS = [
 
 
 async def sacct(invocation: Invocation) -> None:
-    """List jobs and tasks with their results, for as long as their Jobs are kept."""
+    """List jobs and tasks with their results and what they used. Deleted jobs are listed too."""
     from kfleet.client.batch.queries import list_results
     from kfleet.client.staleness import warning_if_stale
     from kfleet.slurm import documents
@@ -83,7 +83,7 @@ async def sacct(invocation: Invocation) -> None:
         return
     columns, titles = _columns(settings, fields)
     wanted = filter_from(settings, invocation.words, batch_is_job=True)
-    if not (wanted.addresses or "allusers" in settings or "user" in settings):
+    if not (wanted.addresses or wanted.references or "allusers" in settings or "user" in settings):
         wanted = replace(wanted, only_mine=True)
     since, until = settings.get("starttime", 0), settings.get("endtime", math.inf)
     if since > until:

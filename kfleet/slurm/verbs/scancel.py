@@ -47,11 +47,14 @@ async def scancel(invocation: Invocation) -> int:
     from kfleet.client.batch.control import cancel_matching
     from kfleet.client.batch.records import Record
     from kfleet.client.jobs.addresses import job_at
+    from kfleet.client.jobs.lookup import find_job
     from kfleet.slurm.filters import check_names, filter_from
 
     settings = Settings(invocation.settings)
     wanted = filter_from(settings, invocation.words)
-    if not wanted.addresses and not any(option.name in settings for option in _FILTERS):
+    if not (wanted.addresses or wanted.references) and not any(
+        option.name in settings for option in _FILTERS
+    ):
         raise usage_error("name a job, or choose some with --me, --name, --partition or --state")
     exit_code = 0
 
@@ -74,6 +77,11 @@ async def scancel(invocation: Invocation) -> int:
         for address in () if "quiet" in settings else wanted.addresses:
             try:
                 address.indexes_in(await job_at(session, address))
+            except KfleetError as error:
+                report(error)
+        for name in set(wanted.references) - {record.summary.name for record in matched}:
+            try:
+                await find_job(session, name)
             except KfleetError as error:
                 report(error)
     return exit_code

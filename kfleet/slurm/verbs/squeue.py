@@ -85,6 +85,14 @@ async def squeue(invocation: Invocation) -> None:
         return
     if default in (_DEFAULT, _LONG, _START) and not ("format" in settings or "Format" in settings):
         parts = [part if isinstance(part, str) else part.widened(records) for part in parts]
+    if any(not record.number for record in records):
+        # An id that is a name must not be cut, or it could be taken for another job's.
+        parts = [
+            part.fitted(records)
+            if not isinstance(part, str) and part.width and part.field.letter in "iA"
+            else part
+            for part in parts
+        ]
     for line in formats.lines(parts, records, header="noheader" not in settings):
         print(line)
 

@@ -16,4 +16,5 @@ AT_SCALE = [
     "arrays",
     "array_balance",
     "transfers",
+    "history",
 ]

@@ -47,7 +47,7 @@ async def test_a_folder_goes_up_with_a_job_and_comes_back_after_the_job_is_delet
     listed = json.loads((await member("files", "list", "-o=json")).stdout)["items"]
     assert {item.get("job") or item["upload"] for item in listed} == {"fit", uploaded}
     await member("files", "delete", "fit")
-    assert 'no job "fit"' in await member.refusal("download", "fit", expect=Exit.NOT_FOUND)
+    assert "no outputs of job fit" in await member.refusal("download", "fit", expect=Exit.NOT_FOUND)
 
 
 async def test_no_path_leads_to_another_namespace_or_to_the_archives_own_routes(session):

@@ -33,14 +33,15 @@ async def a_plain_script(user):
     script = user.folder / "my job.sh"
     lines = [
         "#!/bin/bash",
-        '#SBATCH -J "Größe #1" --mail-type=END',
+        '#SBATCH -J "Größe #1" --mail-type=END,REQUEUE',
         'echo "$SLURM_JOB_NAME|$1|$SLURM_JOB_ID"',
     ]
     script.write_text("\ufeff" + "\r\n".join([*lines, "exit 3"]))
     result = await user.attempt("sbatch", "-p", "all", "--wait", script, "$(id) $$")
     number = result.stdout.removeprefix("Submitted batch job ").strip()
     assert result.returncode == 3, result.stderr
-    assert "my job.sh, line 2: --mail-type=END: has no effect" in result.stderr
+    assert "my job.sh, line 2: --mail-type=END,REQUEUE: REQUEUE has no effect" in result.stderr
+    assert "a message about this job will not be sent" in result.stderr
     assert "no persistent volume" in result.stderr
     assert await user.run("logs", number) == f"Größe #1|$(id) $$|{number}\n"
 

@@ -161,6 +161,29 @@ tests:
               summary: Jobs that were given up may still run on gpu.
               runbook: docs/operators/monitoring.md#kfleetcleanupowed
 
+  - name: jobs wait for their records, and are then let go without
+    interval: 1m
+    input_series:
+      - {series: 'kfleet_unrecorded_workloads{job="m", instance="a"}', values: 3x70 0x10}
+      - {series: 'kfleet_records_lost_total{job="m", instance="a"}', values: 0x70 3x10}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: KfleetJobsUnrecorded}
+      - {eval_time: 65m, alertname: KfleetRecordsLost}
+      - eval_time: 65m
+        alertname: KfleetJobsUnrecorded
+        exp_alerts:
+          - exp_labels: {job: m, severity: warning}
+            exp_annotations:
+              summary: Ended jobs wait for the archive to record them.
+              runbook: docs/operators/monitoring.md#kfleetjobsunrecorded
+      - eval_time: 75m
+        alertname: KfleetRecordsLost
+        exp_alerts:
+          - exp_labels: {job: m, severity: warning}
+            exp_annotations:
+              summary: Jobs have left the manager without a record in the history.
+              runbook: docs/operators/monitoring.md#kfleetrecordslost
+
   - name: standing down for longer than a takeover takes
     interval: 1m
     input_series:

@@ -29,6 +29,7 @@ from dispatcher.api.workloads import (
     is_dispatched,
     is_evicted,
     is_finished,
+    is_released,
 )
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.charges import charge_per_pod, node_requests
@@ -39,7 +40,8 @@ from dispatcher.scheduler.quota.usage import usage_of
 
 
 def holds_quota(workload: types.Workload) -> bool:
-    return bool(status_of(workload).get("admission")) and not is_finished(workload)
+    has_admission = bool(status_of(workload).get("admission"))
+    return has_admission and not (is_finished(workload) or is_released(workload))
 
 
 def wants_quota(workload: types.Workload) -> bool:

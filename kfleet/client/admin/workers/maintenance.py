@@ -15,7 +15,7 @@ from dispatcher.api.objects import annotations_of, key_of, name_of
 from dispatcher.api.placement import UnreadablePlacementError, read_placement
 from dispatcher.api.reports.fleet_view import WorkerView, read_view
 from dispatcher.api.types import MultiKueueCluster, MutableMultiKueueCluster, Workload
-from dispatcher.api.workloads import is_finished, is_placed
+from dispatcher.api.workloads import is_finished, is_placed, is_released
 from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.clusters.checks import ACTIVE
 from dispatcher.multicluster.clusters.credentials import tokens
@@ -98,14 +98,14 @@ def workloads_on(worker: str, workloads: Iterable[Workload]) -> WorkerWorkloads:
             placement = read_placement(workload)
         except UnreadablePlacementError:
             # The record is in a newer format, so assume that it names this worker.
-            if is_placed(workload) and not is_finished(workload):
+            if is_placed(workload) and not (is_finished(workload) or is_released(workload)):
                 found.placed.append(label)
             continue
         winner = placement.winner and placement.winner.worker
         shown = (workload.get("status") or {}).get("clusterName")
         if any(name == worker for name, _ in placement.unconfirmed):
             found.unconfirmed.append(label)
-        if is_finished(workload):
+        if is_finished(workload) or is_released(workload):
             continue
         if worker in (winner, shown):
             found.placed.append(label)

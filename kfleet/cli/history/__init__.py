@@ -1,0 +1,1 @@
+"""`kfleet history` and `kfleet usage`."""

@@ -1,0 +1,1 @@
+"""Alembic's scripts. `connection.Database.migrate` runs them."""

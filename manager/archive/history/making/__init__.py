@@ -1,0 +1,1 @@
+"""Makes records from Kubernetes objects, and merges them. Nothing here does I/O."""
