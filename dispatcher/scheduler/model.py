@@ -252,8 +252,9 @@ class Workload:
     """Set if it is dispatched by a manager that forecasts its workers' room."""
     gated: Hashable = None
     """Set if the engine's `Gate` must be asked. Equal for jobs that it treats alike."""
+    array_uid: str = ""
     array_since: float | None = None
-    """If it is a chunk of a spread array: when that array was submitted."""
+    """If it is a chunk of a spread array: the UID of that Job, and when it was submitted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -188,7 +188,7 @@ def generate(seed):
         scenario = replace(scenario, placing=placing.draw(random, scenario))
     if arrays.has_array(seed):
         scenario = arrays.make_array(Random(f"array {seed}"), scenario, Fault)
-    elif (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
+    if (own := Random(f"policies {seed}")).random() < policies.SHARE_OF_SEEDS:
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
     scenario = restores.add_to(scenario, seed, Fault)
     # A restore would take back the raise, and a policy may enlarge pods after they were charged.

@@ -127,6 +127,11 @@ class FleetNominator(Nominator):
         return any(hold.keeps_quota_from(place, usage) for hold in self._forecast.holds.values())
 
     def _spares(self, reservation: Reservation) -> bool:
+        # A new priority reaches an array's chunks one at a time.
+        if (
+            array := self.entry.workload.array_uid
+        ) and reservation.entry.workload.array_uid == array:
+            return True
         if not (self._may_reclaim or reservation.queue is self.queue):
             return True
         job = reservation.entry.workload.fleet_job

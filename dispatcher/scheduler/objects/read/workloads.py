@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dispatcher.api import keys, types
+from dispatcher.api.arrays.chunks import array_uid_of
 from dispatcher.api.conditions import find_condition, is_true
 from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, to_amount
 from dispatcher.api.formats.slices import pod_set_problems
@@ -80,6 +81,7 @@ def read_workload(
         may_preempt=not closed_gates(workload),
         required_flavors=_required_flavors(workload),
         runs_elsewhere=is_dispatched(workload),
+        array_uid=array_uid_of(workload),
         array_since=_array_since(workload),
     )
 
