@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from dispatcher.api.arrays.ledger import is_spread, why_not_spread
+from dispatcher.api import keys
+from dispatcher.api.arrays.ledger import is_spread, read_ledger, why_not_spread
 from dispatcher.api.kinds import JOB
+from dispatcher.api.objects import annotations_of, uid_of
 from dispatcher.multicluster.arrays import assignment, progress
 from dispatcher.multicluster.arrays.array import Array
 from dispatcher.multicluster.core import remote_objects
@@ -160,6 +162,29 @@ def test_workers_with_stock_kueue_are_left_out_unless_there_are_no_others():
 
     world = played(Scenario((array(3, 1),), (replace(stock, name="w1"),)))
     assert "no kfleet agent admits" in why_not_spread(world.manager.all(JOB)[0])
+
+
+def test_a_restored_array_is_not_made_whole_while_its_chunk_is_out_of_reach():
+    options = {"where": "manager", "after": 1, "down": 15, "keeps_running": True}
+    faults = (
+        Fault("restore", "reserved", options),
+        Fault("partition", "pod started", {"where": "winner", "seconds": 70}),
+    )
+    workers = (WorkerPlan("w1", stock=True), TWO_BY_TWO[1])
+    world = played(Scenario((array(2, 110),), workers, faults, detects_restores=True))
+    assert is_spread(world.manager.all(JOB)[0])
+
+
+def test_a_task_is_told_how_often_it_was_interrupted():
+    faults = (Fault("evict_briefly", "pod started", {"where": "manager"}, delay=0.5),) * 2
+    world = played(Scenario((array(2, 3, parallelism=1, grace=0),), TWO_BY_TWO[:1], faults))
+    told = {
+        uid_of(job): annotations_of(job["spec"]["template"]).get(keys.INTERRUPTED)
+        for job in world.workers["w1"].history.values()
+        if job["kind"] == "Job"
+    }
+    assert list(told.values()) == [None, "0", "0;0", None]
+    assert not read_ledger(world.manager.all(JOB)[0]).interrupted
 
 
 def test_one_seed_in_eight_has_an_array():

@@ -40,6 +40,7 @@ _SHAPE = {
     "last": int,
     "peak": int,
     "pace": {str: (float, float)},
+    "interrupted": [str],
     **dict.fromkeys(("at", "idleSince", "ran", "restoreSeen"), float),
 }
 
@@ -117,6 +118,8 @@ class Ledger:
     """For how many seconds the array had run before its last suspension."""
     restore_seen: float = 0.0
     """The manager's latest restore after which an administrator let the array go on."""
+    interrupted: tuple[IndexSet, ...] = ()
+    """The unfinished indexes that were stopped at least once, at least twice, and so on."""
 
     def chunk_of(self, run: tuple[str, int]) -> Chunk | None:
         """Returns the open chunk of this Workload UID and attempt."""
@@ -177,6 +180,7 @@ def encode(ledger: Ledger) -> str:
         "idleSince": float(ledger.idle_since),
         "ran": float(ledger.ran),
         "restoreSeen": float(ledger.restore_seen),
+        "interrupted": [str(indexes) for indexes in ledger.interrupted],
     }
     return orjson.dumps({"v": VERSION} | _without_empty(optional)).decode()
 
@@ -222,16 +226,20 @@ def _decode(text: str) -> Ledger:
         record.get("idleSince", 0.0),
         record.get("ran", 0.0),
         record.get("restoreSeen", 0.0),
+        tuple(map(_decode_indexes, record.get("interrupted", ()))),
     )
 
 
 def _decode_chunk(record: Json) -> Chunk:
     if not record.keys() >= _REQUIRED:
         raise UnreadableLedgerError("one of its chunks is incomplete")
+    fields: Json = {name: record[name] for name in _CHUNK_SHAPE if name in record}
+    fields.update(indexes=_decode_indexes(record["indexes"]), spent=Spent(*record.get("spent", ())))
+    return Chunk(**fields)
+
+
+def _decode_indexes(text: str) -> IndexSet:
     try:
-        indexes = IndexSet.parse(record["indexes"])
+        return IndexSet.parse(text)
     except ValueError as error:
         raise UnreadableLedgerError(str(error)) from error
-    fields: Json = {name: record[name] for name in _CHUNK_SHAPE if name in record}
-    fields.update(indexes=indexes, spent=Spent(*record.get("spent", ())))
-    return Chunk(**fields)

@@ -99,6 +99,7 @@ class Array:
         self.completed, self.failed = completed_of(job), failed_of(job)
         self.failures: int = status_of(job).get("failed", 0)
         self.pace = dict(ledger.pace)
+        self.interrupted = ledger.interrupted
         self.last, self.restore_seen = ledger.last, ledger.restore_seen
         self.ending: Ending | None = None
         """Set if this decision has found that the array must end."""

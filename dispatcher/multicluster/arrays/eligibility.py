@@ -17,11 +17,13 @@ from dispatcher.jobframework.policy.spreading import spread_problems
 from dispatcher.jobframework.workload.ownership import is_controlled_by, queue_name, workload_name
 from dispatcher.multicluster.arrays import status
 from dispatcher.multicluster.arrays.array import Array
+from dispatcher.multicluster.arrays.assignment import awaits_workers
 from dispatcher.multicluster.core.chunks import BATCH_JOB
 from dispatcher.multicluster.core.dispatch import load_dispatch
 from dispatcher.multicluster.core.steps import Step, confirm_current
 from dispatcher.multicluster.core.view import DispatchView
 from dispatcher.multicluster.nomination.candidates import find_candidates
+from dispatcher.multicluster.recovery.restore_guards import is_array_in_doubt
 
 _WHOLE = "The array is not spread, and runs on one worker, because"
 
@@ -69,6 +71,9 @@ def keep_whole_without_agents(array: Array) -> list[Step]:
     """Gives up spreading if only workers without an agent could run the array's first chunk."""
     view = array.view
     if array.stored.last or array.chunks or array.remotes or not array.members:
+        return []
+    # After a restore, it may have chunks that the ledger has forgotten.
+    if awaits_workers(array) or is_array_in_doubt(view, array.job, array.restore_seen):
         return []
     try:
         dispatch = load_dispatch(view, array.workload(array.members[0].name))

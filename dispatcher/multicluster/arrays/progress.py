@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.arrays.chunks import ChunkRun, parse_workload_name, read_assignment
-from dispatcher.api.arrays.index_sets import IndexSet
+from dispatcher.api.arrays.index_sets import NO_INDEXES, IndexSet
 from dispatcher.api.arrays.ledger import Chunk, Pace
 from dispatcher.api.objects import annotations_of
 from dispatcher.jobframework.job.holds import is_cancelled
@@ -20,6 +20,9 @@ from dispatcher.multicluster.placement.unknown_fate import MANAGER
 from dispatcher.multicluster.recovery.pending_cleanup import is_known_deleted
 from dispatcher.multicluster.recovery.restore_detection import manager_restore
 from dispatcher.multicluster.recovery.restore_guards import was_brought_back
+
+_MAX_INTERRUPTIONS = 50
+"""Where a task's count stops, which bounds the size of the ledger."""
 
 
 def merge_reports(array: Array) -> None:
@@ -122,9 +125,19 @@ def remove_ended(array: Array) -> None:
         member = array.member(chunk.workload, chunk.uid)
         if _has_ended(array, chunk, member):
             del array.chunks[chunk.run]
+            _count_interruption(array, (chunk.indexes - array.done).first(chunk.slots))
             array.is_urgent |= not (chunk.indexes <= array.done and array.chunks)
         elif member and member.placement.phase == "Stopping":
             array.is_urgent |= chunk.left != (array.stored.chunk_of(chunk.run) or chunk).left
+
+
+def _count_interruption(array: Array, stopped: IndexSet) -> None:
+    """Raises the count of each of these indexes by one."""
+    levels = []
+    for level in (*array.interrupted, NO_INDEXES):
+        levels.append(level | stopped)
+        stopped &= level
+    array.interrupted = tuple(levels[:_MAX_INTERRUPTIONS])
 
 
 def _has_ended(array: Array, chunk: Chunk, member: Member | None) -> bool:

@@ -61,6 +61,7 @@ def write_status(array: Array) -> list[Action]:
         chunks=tuple(array.chunks.values()),
         last=array.last,
         restore_seen=array.restore_seen,
+        interrupted=tuple(left for level in array.interrupted if (left := level - array.done)),
     )
     status = status_of(job)
     if ledger == array.stored and edited["status"] == status:

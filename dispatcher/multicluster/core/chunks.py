@@ -220,3 +220,8 @@ def restrict_to_chunk(remote_job: MutableJob, array: Job, chunk: Chunk) -> None:
     remote_job["spec"].pop("successPolicy", None)
     for metadata in (remote_job["metadata"], remote_job["spec"]["template"]["metadata"]):
         metadata["labels"][keys.ARRAY_UID] = uid_of(array)
+    # A new chunk is a first attempt, even if its tasks have been started before.
+    levels = [own for level in read_ledger(array).interrupted if (own := level & chunk.indexes)]
+    if levels:
+        pod = remote_job["spec"]["template"]["metadata"]
+        pod["annotations"][keys.INTERRUPTED] = ";".join(map(str, levels))

@@ -48,7 +48,7 @@ def test_a_malformed_list_of_indexes_is_refused(text):
 
 def test_a_ledger_is_read_as_it_was_written():
     full = Chunk("job-a-12345-3", "u3", 2, "w1", IndexSet.of([1]), 1, 7, 3, Spent(1, 2, 3), True, 1)
-    written = Ledger((OPEN, full), 3, 9, {"w1": Pace(2, 1)}, 8, 4, 5, 6)
+    written = Ledger((OPEN, full), 3, 9, {"w1": Pace(2, 1)}, 8, 4, 5, 6, (OPEN.indexes,))
     assert ledger.read_ledger(spread_job(ledger.encode(written))) == written
 
 
