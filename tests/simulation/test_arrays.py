@@ -84,6 +84,7 @@ def test_a_chunk_is_told_to_skip_the_other_indexes(check):
     check(NEVER_AGAIN, scenario, (remote_objects, "restrict_to_chunk", skips_none))
 
 
+@pytest.mark.full
 def test_a_stopped_chunk_is_deleted_only_once_its_progress_is_recorded(check):
     eviction = Fault("evict_briefly", "pod ended", {"where": "winner"}, nth=3, delay=0.1)
     scenario = Scenario((array(9, 0.5, parallelism=1, grace=0),), TWO_BY_TWO[:1], (eviction,))
@@ -101,6 +102,7 @@ def test_a_stopped_chunk_is_deleted_only_once_its_progress_is_recorded(check):
     )
 
 
+@pytest.mark.full
 def test_a_restored_manager_gives_out_nothing_that_may_have_run(check):
     options = {"where": "manager", "after": 12, "down": 4, "keeps_running": False}
     scenario = Scenario(

@@ -21,6 +21,7 @@ async def has_release():
 async def released_tree():
     tree = CACHE / f"release-{RELEASE_COMMIT}"
     if not tree.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             archive = Path(scratch, "release.tar")
             await run("git", "archive", f"--output={archive}", RELEASE_COMMIT, cwd=REPOSITORY)
