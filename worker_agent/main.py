@@ -11,5 +11,6 @@ def setup(process: Process) -> None:
     for webhook in queueing.webhooks(process):
         process.add_webhook(webhook)
     process.run_controllers(controllers(process))
-    process.when_leading("upload cache", UploadCache(process).run)
+    if process.admission:
+        process.when_leading("upload cache", UploadCache(process).run)
     publish_versions(process)

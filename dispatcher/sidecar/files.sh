@@ -88,6 +88,8 @@ extract() {
     "$box" mkdir -p "$1" && cd "$1" || exit 1
     "$box" tar -x -o -f - <&4 &
     echo $! >"$state/writer"
+    # A `put` that began just now may have found no writer to stop.
+    [ "$verb" = put ] || [ ! -e "$state/direct" ] || kill -s KILL $!
     wait $!
 }
 

@@ -167,6 +167,8 @@ class Collection:
             except ApiError as error:
                 failures += 1
                 await self._report_outputs(error, failures)
+                if error.reason in ("Unreachable", "Timeout"):
+                    failing_since = time.monotonic()  # An outage uses up none of the time.
                 is_overdue = time.monotonic() > failing_since + self._settings.outputs_timeout
                 if is_overdue and fails_by_task(job_kind, job):
                     said = f"The outputs could not be stored in time: {error.message}"

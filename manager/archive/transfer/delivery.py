@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from itertools import zip_longest
 from typing import TypeVar
@@ -36,6 +36,7 @@ _BATCH_BYTES = 512 << 20
 """A transfer that breaks goes on from the last whole batch."""
 _CHUNK = 256 << 10
 _AGENT_SECONDS = 20.0
+_KILL_SECONDS = 10.0
 _LONGEST_SEEDING = 660.0
 _MOST_COMMAND_FAILURES = 3
 _log = structlog.get_logger()
@@ -192,7 +193,10 @@ class Delivery:
                 and theirs
                 and (uid_of(theirs.job), theirs.task) == task
             ):
-                await other.ended.wait()
+                # On a node that has died, it is never seen to end.
+                grace = other.pod["spec"].get("terminationGracePeriodSeconds", 0)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(other.ended.wait(), grace + _KILL_SECONDS)
 
     async def _put(
         self, folder: str, entries: Sequence[Entry], times: Mapping[str, int] | None = None

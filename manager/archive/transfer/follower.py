@@ -47,10 +47,9 @@ class Follower:
             self._follow(placed[0])
 
     def _follow(self, name: str) -> None:
-        """A worker that is lost has its transfers cut off, and begun again when it is back."""
-        worker, link = self._archive.workers.get(name), self._links.get(name)
-        if worker is None or worker.health.state != "healthy" or name not in self._wanted:
-            worker = None
+        """Health is ignored, as a transfer that fills a slow link can make its probes fail."""
+        worker = self._archive.workers.get(name) if name in self._wanted else None
+        link = self._links.get(name)
         if link and (worker is None or worker.cluster.client is not link.client):
             for uid in list(self._links.pop(name).waiters):
                 self._end(link, uid)
