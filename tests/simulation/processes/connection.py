@@ -197,6 +197,7 @@ class Connection(Cluster):
         self.informers = {}
         self.is_cut = False
         self.restored = None
+        self.amend = None
         self._separate = {}
         self._state_handlers = []
         self._is_open = False
