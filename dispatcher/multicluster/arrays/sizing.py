@@ -90,7 +90,7 @@ def too_slow(outlook: Outlook, left: Mapping[str, int]) -> list[str]:
     times = sorted((task_time(pace) or 0.0, name) for name, pace in judged.items())
     tasks, rate = outlook.unfinished - sum(left.values()), 0.0
     for position, (mean, name) in enumerate(times):
-        if rate and mean > tasks / rate + times[position - 1][0] / 2:
+        if rate and mean > tasks / rate + times[position - 1][0] / 4:
             return sorted(name for _, name in times[position:])
         tasks += left.get(name, 0)
         rate += outlook.slots.get(name, 0) / mean
