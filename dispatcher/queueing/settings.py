@@ -59,9 +59,5 @@ def admission_settings(configuration: Configuration) -> AdmissionSettings:
         not pods_ready or pods_ready.requeuing_strategy.timestamp == "Eviction",
         pods_ready is not None and pods_ready.block_admission,
         node_failure_timeout=configuration.kfleet.node_failure_timeout,
-        device_classes={
-            device_class: mapping.name
-            for mapping in configuration.resources.device_class_mappings
-            for device_class in mapping.device_class_names
-        },
+        device_classes=configuration.resources.device_classes,
     )

@@ -184,6 +184,18 @@ class PodSet:
     topology_request: types.TopologyRequest | None = None
     node_requests: Mapping[str, int] | None = None
     """One pod's requests on a node, if they differ from what its quota is charged."""
+    devices: Mapping[str, int] | None = None
+    """The part of both that is claimed through DRA, and so is not among a Node's resources."""
+
+    @property
+    def allocatable_requests(self) -> Mapping[str, int]:
+        """What one pod takes from a Node's `status.allocatable`."""
+        requests = self.requests if self.node_requests is None else self.node_requests
+        if not (devices := self.devices):
+            return requests
+        return {
+            name: n - devices.get(name, 0) for name, n in requests.items() if n != devices.get(name)
+        }
 
 
 @dataclass(frozen=True, slots=True)

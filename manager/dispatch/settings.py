@@ -30,6 +30,7 @@ def dispatch_settings(process: Process, *, admits: bool = True) -> DispatchSetti
         origin=configuration.multi_kueue.origin,
         namespace=process.namespace,
         admits=admits,
+        device_classes=tuple(configuration.resources.device_classes.items()),
         on_worker_loss=own.on_worker_loss,
         worker_lost_timeout=configuration.multi_kueue.worker_lost_timeout,
         backoff_base=own.retry.backoff_base,

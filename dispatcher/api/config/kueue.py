@@ -152,6 +152,15 @@ class Resources(Section):
     transformations: list[Transformation] = Field(default_factory=list)
     device_class_mappings: list[DeviceClassMapping] = Field(default_factory=list)
 
+    @property
+    def device_classes(self) -> dict[str, str]:
+        """The resource that each DeviceClass is mapped to."""
+        return {
+            device_class: mapping.name
+            for mapping in self.device_class_mappings
+            for device_class in mapping.device_class_names
+        }
+
     @field_validator("device_class_mappings")
     @classmethod
     def _one_per_class(cls, mappings: list[DeviceClassMapping]) -> list[DeviceClassMapping]:

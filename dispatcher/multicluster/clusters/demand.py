@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import orjson
 
 from dispatcher.api.formats.quantity import to_amount
+from dispatcher.api.store import ClusterView
 from dispatcher.api.types import Workload
 from dispatcher.multicluster.clusters.members import Member
+from dispatcher.scheduler.objects.read.devices import devices_per_pod, plus
 from dispatcher.scheduler.objects.read.pod_requests import pod_requests
-from dispatcher.scheduler.objects.read.template_schema import RequestError
+from dispatcher.scheduler.objects.read.template_schema import RequestError, check_template
 
 _GIB = 1 << 30
 _BYTES = ("memory", "ephemeral-storage", "hugepages-")
@@ -48,6 +51,21 @@ def read_demand(workload: Workload, flavors: tuple[str, ...] = ()) -> Demand:
         pod_sets.append(PodSetDemand(per_pod, count, least))
     queue = workload["spec"].get("queueName", "")
     return Demand(workload["metadata"]["namespace"], queue, tuple(pod_sets), flavors)
+
+
+def with_devices(
+    view: ClusterView, workload: Workload, demand: Demand, classes: Mapping[str, str]
+) -> Demand:
+    """Adds the devices that the pods claim. Admission reports those that cannot be counted."""
+    pod_sets = list(demand.pod_sets)
+    for index, pod_set in enumerate(workload["spec"]["podSets"]):
+        if (spec := pod_set["template"].get("spec")) and spec.get("resourceClaims"):
+            with suppress(RequestError):
+                check_template(pod_set["template"])
+                devices = devices_per_pod(view, workload, spec, classes)
+                per_pod = plus(pod_sets[index].per_pod, devices)
+                pod_sets[index] = replace(pod_sets[index], per_pod=per_pod)
+    return replace(demand, pod_sets=tuple(pod_sets))
 
 
 def hourly_cost(demand: Demand, worker: Member) -> float:

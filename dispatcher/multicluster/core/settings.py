@@ -54,6 +54,8 @@ class DispatchSettings:
     """Tells apart two managers that were left with the same origin."""
     origin: str = "multikueue"
     namespace: str = keys.SYSTEM_NAMESPACE
+    device_classes: tuple[tuple[str, str], ...] = ()
+    """Each DeviceClass, with the resource as which its devices are charged."""
     admits: bool = True
     """False when a stock Kueue admits the manager's Workloads."""
     on_worker_loss: LossPolicy = "wait"

@@ -15,7 +15,7 @@ from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.old_operators import why_run_twice
 from dispatcher.multicluster.clusters.agent_report import AgentReport, read_report
 from dispatcher.multicluster.clusters.checks import config_name_of
-from dispatcher.multicluster.clusters.demand import Demand, read_demand
+from dispatcher.multicluster.clusters.demand import Demand, read_demand, with_devices
 from dispatcher.multicluster.clusters.fit import why_never_fits
 from dispatcher.multicluster.clusters.members import (
     AnnotationError,
@@ -65,7 +65,7 @@ def find_candidates(
 ) -> Candidates:
     """`offered` are the flavors that admission is about to charge, if the job has no quota yet."""
     manager = view.manager
-    demand = read_demand(dispatch.workload, required_flavors(manager, dispatch, offered))
+    demand = _demand_of(view, dispatch, offered)
     check = _check_name(view, dispatch)
     config_name = _config_name(view, check)
     config = config_named(manager, config_name)
@@ -104,6 +104,13 @@ def find_candidates(
         else:
             found.possible[name] = registered
     return found
+
+
+def _demand_of(view: DispatchView, dispatch: Dispatch, offered: tuple[str, ...]) -> Demand:
+    demand = read_demand(dispatch.workload, required_flavors(view.manager, dispatch, offered))
+    if classes := view.settings.device_classes:
+        return with_devices(view.manager, dispatch.workload, demand, dict(classes))
+    return demand
 
 
 def _why_not_for_chunk(view: DispatchView, dispatch: Dispatch, worker: WorkerState) -> str:

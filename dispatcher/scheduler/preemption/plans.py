@@ -118,7 +118,7 @@ class Planner:
             reservation = worker.bookings[key].reservation
             pod_sets = reservation.entry.workload.pod_sets
             for pod_set, assigned in zip(pod_sets, reservation.admission.pod_sets, strict=False):
-                requests = pod_set.node_requests or pod_set.requests
+                requests = pod_set.allocatable_requests
                 nodes = nodes.with_pods(key, requests, assigned.count, self.leaving)
         self.forecast.steps += len(nodes.nodes) * (1 + len(worker.cleared_for))
         return nodes

@@ -90,6 +90,7 @@ def _identity(workload: Workload) -> Hashable:
             pod_set.tolerations,
             pod_set.topology_request,
             pod_set.node_requests,
+            pod_set.devices,
         )
         pod_sets.append(
             (

@@ -93,7 +93,7 @@ def _requirements(pod_set: PodSet, flavors: Sequence[Flavor]) -> PodRequirements
     """Returns the pod's requirements, with the node labels and tolerations that its flavors add."""
     labels = {key: value for flavor in flavors for key, value in flavor.node_labels.items()}
     return PodRequirements(
-        as_requests(pod_set.requests if pod_set.node_requests is None else pod_set.node_requests),
+        as_requests(pod_set.allocatable_requests),
         {**labels, **pod_set.node_selector},
         pod_set.node_affinity,
         (

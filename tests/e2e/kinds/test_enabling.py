@@ -58,7 +58,7 @@ async def test_a_queued_deployment_is_refused(single, namespace):
 
 @mpi_job
 async def test_a_job_is_not_dispatched_while_an_old_operator_would_run_it_too(
-    fleet, queues, namespace, job, administrator
+    fleet, queues, jobs, namespace, job, administrator
 ):
     container = {"name": "operator", "image": "mpioperator/mpi-operator:0.5.0"}
     spec = {"containers": [container], "schedulingGates": [{"name": "example.com/never"}]}
@@ -70,7 +70,7 @@ async def test_a_job_is_not_dispatched_while_an_old_operator_would_run_it_too(
 
     await job.submit()
 
-    await administrator.until("why", "a", shows="upgrade the MPI operator to 0.6")
+    await jobs.wait_workload("a", lambda found: "upgrade the MPI operator to 0.6" in str(found))
     assert not await fleet.workers["cloud"].client.list(WORKLOAD, namespace)
     await fleet.manager.client.delete(POD, namespace, "operator")
     await job.runs(3, "cloud")

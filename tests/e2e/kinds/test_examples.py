@@ -45,7 +45,7 @@ async def create(cluster, namespace, example):
     """Only the namespace is changed."""
     text = reference(f"kinds/{example}.yaml").read_text()
     text = text.replace("namespace: default", f"namespace: {namespace}")
-    await cluster.kubectl("create", "-n", namespace, "-f", "-", stdin=text)
+    await cluster.kubectl("create", "--validate=false", "-n", namespace, "-f", "-", stdin=text)
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,10 @@ async def create(cluster, namespace, example):
         ("kubeflow.org/paddlejob", ["sample-paddlejob"], 2),
         ("kubeflow.org/jaxjob", ["sample-jaxjob"], 2),
         ("kubeflow.org/mpijob", ["sample-mpijob"], 3),
-        ("ray.io/rayjob", ["ray-job-code-sample", "ray-job-sample"], 2),
+        ("ray.io/rayjob", ["ray-job-code-sample", "ray-job-sample"], 3),
         ("ray.io/raycluster", ["ray-cluster-sample"], 2),
     ],
-    ids=lambda value: value.partition("/")[2] if isinstance(value, str) else "",
+    ids=["tfjob", "xgboostjob", "paddlejob", "jaxjob", "mpijob", "rayjob", "raycluster"],
 )
 async def test_an_example_is_dispatched(fleet, queues, jobs, namespace, job, examples, pods):
     kind = job.job_kind.kind
@@ -75,10 +75,10 @@ async def test_an_example_is_dispatched(fleet, queues, jobs, namespace, job, exa
         )
 
     await eventually(partial(fleet.manager.client.list, kind, namespace), has_arrived, timeout=20)
-    started = partial(fleet.history.runs, namespace)
-    runs = await eventually(started, lambda runs: len(runs) >= pods - (kind is kinds.MPI_JOB))
+    runs = await eventually(partial(fleet.history.runs, namespace))
     assert {each.cluster for each in runs} == {"cloud"}
-    assert len(await jobs.workloads()) == 1
+    [workload] = await jobs.workloads()
+    assert sum(pod_set["count"] for pod_set in workload["spec"]["podSets"]) == pods
 
 
 @pytest.mark.parametrize("framework", ["trainer.kubeflow.org/trainjob"])

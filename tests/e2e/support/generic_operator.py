@@ -11,7 +11,7 @@ from dispatcher.api import kinds
 from dispatcher.api.actions import update
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import JOB, JOBSET, POD, RAY_CLUSTER, Kind
-from dispatcher.api.objects import clone, is_deleting, key_of, name_of, status_of, uid_of
+from dispatcher.api.objects import clone, is_deleting, key_of, labels_of, name_of, status_of, uid_of
 from tests.e2e.support.operators import child_of, remove, say
 
 SIMULATION_KIND = Kind("lab.example.com", "v1", "Simulation", "simulations", True, add_on=True)
@@ -58,7 +58,7 @@ def _one_pod_job(owner, name, template, labels):
     template = clone(template)
     template.setdefault("metadata", {}).setdefault("labels", {}).update(labels)
     template["spec"]["restartPolicy"] = "Never"
-    queue = {key: value for key, value in owner["metadata"]["labels"].items() if "queue-n" in key}
+    queue = {key: value for key, value in labels_of(owner).items() if "queue-n" in key}
     return child_of(JOB, owner, name, {}, queue, {"template": template, "backoffLimit": 0})
 
 

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from fractions import Fraction
 
 from dispatcher.api import keys, types
 from dispatcher.api.formats.devices import Requests, UncountableError, decode_sent, requests_of
+from dispatcher.api.formats.quantity import to_amount
 from dispatcher.api.kinds import RESOURCE_CLAIM_TEMPLATE
 from dispatcher.api.objects import annotations_of, key_of
 from dispatcher.api.store import ClusterView
 from dispatcher.scheduler.objects.read.template_schema import RequestError
-from dispatcher.scheduler.objects.settings import AdmissionSettings
 
 
 def devices_per_pod(
-    view: ClusterView, workload: types.Workload, spec: types.PodSpec, settings: AdmissionSettings
+    view: ClusterView, workload: types.Workload, spec: types.PodSpec, classes: Mapping[str, str]
 ) -> Counter[str]:
     """By the resource that each DeviceClass is mapped to. Raises RequestError if it is unknown.
 
@@ -30,15 +31,19 @@ def devices_per_pod(
             )
         requests = sent[name] if name in sent else _stored(view, key_of(workload)[0], name)
         for alternatives in requests:
-            resources = {_resource(each, settings.device_classes) for each, _ in alternatives}
+            resources = {_resource(each, classes) for each, _ in alternatives}
             if len(resources) > 1:
                 raise RequestError(
                     f"ResourceClaimTemplate {name} has alternatives that count as different "
                     f"resources ({', '.join(sorted(resources))})"
                 )
             for resource in resources:
-                charge[resource] += max(count for _, count in alternatives)
+                charge[resource] += to_amount(resource, Fraction(max(n for _, n in alternatives)))
     return charge
+
+
+def plus(requests: Mapping[str, int], devices: Mapping[str, int]) -> dict[str, int]:
+    return {**requests, **{name: n + requests.get(name, 0) for name, n in devices.items()}}
 
 
 def _stored(view: ClusterView, namespace: str, name: str) -> Requests:

@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 from dispatcher.api import keys, types
 from dispatcher.api.arrays.chunks import array_uid_of
 from dispatcher.api.conditions import find_condition, is_true
-from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount, to_amount
+from dispatcher.api.formats.quantity import MAX_AMOUNT, QuantityError, parse_amount
 from dispatcher.api.formats.slices import pod_set_problems
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.formats.topology import annotation_problems, request_problems
@@ -34,7 +33,7 @@ from dispatcher.api.workloads import (
 )
 from dispatcher.scheduler import model
 from dispatcher.scheduler.objects.read.charges import charge_per_pod, node_requests
-from dispatcher.scheduler.objects.read.devices import devices_per_pod
+from dispatcher.scheduler.objects.read.devices import devices_per_pod, plus
 from dispatcher.scheduler.objects.read.template_schema import RequestError, check_template
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from dispatcher.scheduler.quota.usage import usage_of
@@ -98,11 +97,11 @@ def read_pod_sets(
             requests = charge_per_pod(view, key_of(workload)[0], pod_set, settings)
             on_node = node_requests(view, key_of(workload)[0], pod_set, settings)
             spec = pod_set["template"].get("spec")
-            if spec and spec.get("resourceClaims"):
-                on_node = requests if on_node is None else on_node
-                requests = _with_devices(view, workload, spec, requests, settings)
             read = _pod_set(workload, pod_set, requests, spec)
-            pod_sets.append(read if on_node is None else replace(read, node_requests=on_node))
+            read = read if on_node is None else replace(read, node_requests=on_node)
+            if spec and spec.get("resourceClaims"):
+                read = _with_devices(view, workload, spec, read, settings)
+            pod_sets.append(read)
             if not holds_quota(workload):
                 _check_topology(pod_set)
         except RequestError as error:
@@ -118,20 +117,27 @@ def _with_devices(
     view: ClusterView,
     workload: types.Workload,
     spec: types.PodSpec,
-    requests: Mapping[str, int],
+    pod_set: model.PodSet,
     settings: AdmissionSettings,
-) -> dict[str, int]:
-    total = dict(requests)
+) -> model.PodSet:
     try:
-        devices = devices_per_pod(view, workload, spec, settings)
+        claimed = devices_per_pod(view, workload, spec, settings.device_classes)
     except RequestError:
         if holds_quota(workload):
-            return total  # Its admission says what it is charged.
+            return pod_set  # Its admission says what it is charged.
         raise
-    for name, count in devices.items():
-        if not name.startswith(settings.excluded_prefixes):
-            total[name] = total.get(name, 0) + to_amount(name, Fraction(count))
-    return total
+    devices = {
+        name: amount
+        for name, amount in claimed.items()
+        if not name.startswith(settings.excluded_prefixes)
+    }
+    on_node = pod_set.node_requests
+    return replace(
+        pod_set,
+        requests=plus(pod_set.requests, devices),
+        node_requests=None if on_node is None else plus(on_node, devices),
+        devices=devices,
+    )
 
 
 def read_counts(workload: types.Workload) -> list[model.PodSet]:

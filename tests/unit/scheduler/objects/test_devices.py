@@ -4,6 +4,9 @@ import pytest
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.formats.devices import encode_sent
+from dispatcher.multicluster.clusters.demand import hourly_cost, read_demand, with_devices
+from dispatcher.multicluster.clusters.members import Member
+from dispatcher.scheduler.fleet.request import totals_of
 from dispatcher.scheduler.objects.settings import AdmissionSettings
 from kfleet.sandbox.manifests import build
 from tests.unit.scheduler.bridge import NAMESPACE, Bridge
@@ -104,3 +107,16 @@ def test_a_remote_workload_is_charged_for_the_template_that_it_will_be_sent():
     bridge.submit("local", pod=CLAIMING, metadata={"annotations": stated})
     bridge.settle()
     assert bridge.holders() == {"a"} and charged(bridge, "a") == "4"
+
+
+def test_devices_take_a_workers_quota_and_money_but_nothing_that_a_node_lists():
+    bridge = bridge_with({"exactly": of("large", count=3)})
+    bridge.submit("a", pods=2, pod=CLAIMING)
+    bridge.think()
+    [pod_set] = bridge.admitter.workload_cache.entries[NAMESPACE, "a"].workload.pod_sets
+    assert totals_of([pod_set], [2]) == ({"cpu": 2000, GPU: 6, "pods": 2},)
+    assert pod_set.allocatable_requests == {"cpu": 1000}
+
+    workload = bridge.get("a")
+    demand = with_devices(bridge.view, workload, read_demand(workload), {"large": GPU})
+    assert hourly_cost(demand, Member({}, {GPU: 2.0})) == 12
