@@ -11,7 +11,8 @@ TASKS = 4
 async def test_a_sweep_fills_both_workers_and_runs_each_task_once(fleet, member):
     script = 'echo "task $JOB_COMPLETION_INDEX has a=$a"'
     # Only one task of this size fits on a worker at a time.
-    await member.submit("sweep", script, f"--each=a=1..{TASKS}", cpu="700m")
+    cpu = max([await worker.cpu_quota() for worker in fleet.workers.values()]) // 2 + 10
+    await member.submit("sweep", script, f"--each=a=1..{TASKS}", cpu=f"{cpu}m")
     await member.succeeded("sweep")
 
     async def logs_on(worker):
