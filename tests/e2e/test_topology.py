@@ -1,5 +1,7 @@
 """Placement by topology, with real Nodes, Pods and kube-scheduler."""
 
+from functools import partial
+
 import pytest
 
 from dispatcher.api import keys, kinds
@@ -175,3 +177,17 @@ async def test_scattered_gpus_lose_the_race_to_a_whole_rack(fleet, queues, jobs)
     for name in ("first", "second"):
         jobs.finish(name)
         await jobs.complete(name)
+
+
+async def test_each_slice_of_ranks_stays_in_one_rack(single, queues, jobs):
+    at = await racked_queue(queues, single)
+    removals = "kueue_pod_scheduling_gate_removal_seconds_count"
+
+    await submit(jobs, "train", 6, {keys.SLICE_TOPOLOGY: RACK, keys.SLICE_SIZE: "3"})
+
+    await jobs.running("train", 6)
+    hosts = [pod["spec"]["nodeSelector"][keys.HOSTNAME] for pod in await live_pods(jobs, "train")]
+    racks = [host.rpartition("-")[0] for host in hosts]
+    assert sorted([racks[:3], racks[3:]]) == [[f"{at}-r1"] * 3, [f"{at}-r2"] * 3]
+    counted = partial(single.process.metric, removals, cluster_queue=queues.full_name())
+    await eventually(counted, lambda number: number == 6)

@@ -167,3 +167,10 @@ def test_each_start_of_a_train_job_writes_one_patch_which_keeps_the_other_tolera
     assert len(job["spec"]["runtimePatches"]) == 2
     assert job_kind.pod_templates(job)["node"]["spec"]["tolerations"] == [own, SPOT]
     assert as_submitted(job_kind, job)["spec"]["runtimePatches"] == patches
+
+
+def test_an_mpi_launcher_is_one_pod_and_as_a_worker_takes_the_first_rank():
+    job = BUILDERS["kubeflow.org/mpijob"]("team", "a", spec={"runLauncherAsWorker": True})
+    job["spec"]["mpiReplicaSpecs"]["Launcher"]["replicas"] = 0
+    assert cpus(job) == [("launcher", 1, 1), ("worker", 2, 1)]
+    assert kind_of_owner(job).rank_labels(job, "worker").offset == 1
