@@ -1,9 +1,11 @@
 """`kfleet archive-backup`."""
 
+import os
 import sys
 from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -34,6 +36,8 @@ async def archive_backup(
     ] = False,
 ) -> None:
     """Save an archive's history, files and logs to one file, or restore them. Run it beside it."""
+    if find_spec("sqlalchemy") is None:
+        raise KfleetError("this needs the archive's libraries", "pip install 'kfleet[archive]'")
     from dispatcher.server.errors import FatalError
     from dispatcher.server.main import load_configuration
     from manager.archive import backup
@@ -47,9 +51,7 @@ async def archive_backup(
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         store = open_backend(load_configuration(config)[0].kfleet.archive, folder)
-        with (
-            nullcontext(pipe) if file == "-" else Path(file).open("rb" if restore else "xb") as tar
-        ):
+        with nullcontext(pipe) if file == "-" else _open(Path(file), restore) as tar:
             if restore:
                 done = await backup.restore(folder, store, tar, force=force)
             else:
@@ -61,3 +63,10 @@ async def archive_backup(
     note(f"{'Restored' if restore else 'Saved'} {done.jobs} jobs and {done.objects} objects.")
     if restore:
         note("If the archive is running, restart it now.")
+
+
+def _open(file: Path, to_read: bool) -> IO[bytes]:
+    """A new file is for its owner alone, as it holds every team's files."""
+    if to_read:
+        return file.open("rb")
+    return os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")

@@ -84,7 +84,7 @@ def _with_record(task: Task, pod: PodRecord, job: Summary) -> Task:
     has_ended = task.state in (TaskState.SUCCEEDED, TaskState.FAILED, TaskState.CANCELLED)
     if not has_ended and (pod.ended is not None or task.state is TaskState.WAITING):
         return task  # That pod was of an earlier try.
-    task = replace(task, started=pod.started, ended=pod.ended, worker=task.worker or pod.worker)
+    task = replace(task, started=pod.started, ended=pod.ended, worker=pod.worker)
     is_unlisted = job.state.has_ended and "backoffLimitPerIndex" not in job.job["spec"]
     has_failed = task.state is TaskState.FAILED or (
         is_unlisted and task.state is TaskState.CANCELLED

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Patch
-from dispatcher.api.objects import Json, finalizers_of, is_deleting, key_of
+from dispatcher.api.objects import Json, finalizers_of, is_deleting
 from dispatcher.api.types import Workload
 from dispatcher.api.workloads import is_finished
 from dispatcher.jobframework.job.holds import is_cancelled
-from dispatcher.jobframework.workload.ownership import prebuilt_name, workload_name
+from dispatcher.jobframework.workload.ownership import prebuilt_name
 from manager.recording.reports import Sighting, save_job
 
 _GUARDS = frozenset((keys.PLACEMENT_FINALIZER, keys.IN_USE_FINALIZER))
@@ -54,7 +54,7 @@ def with_finalizer(write: Patch, present: bool, **metadata: object) -> Patch:
 
 
 def may_hold(workload: Workload, sighting: Sighting) -> bool:
-    """False if keeping the Workload would keep its job from getting another of that name."""
+    """False if a job that is still to run may be waiting for the Workload to go."""
     job, job_kind = sighting.job, sighting.job_kind
     if is_deleting(workload) and keys.RECORD_FINALIZER not in finalizers_of(workload):
         return False  # Kubernetes adds no finalizer to what is being deleted.
@@ -62,8 +62,7 @@ def may_hold(workload: Workload, sighting: Sighting) -> bool:
         return not prebuilt_name(job)
     if is_deleting(job) or is_cancelled(job) or job_kind.outcome(job):
         return True
-    has_its_name = key_of(workload)[1] == (prebuilt_name(job) or workload_name(job_kind, job))
-    return not has_its_name or (not is_deleting(workload) and is_finished(workload))
+    return is_finished(workload) and not is_deleting(workload)
 
 
 def holding(write: Patch, workload: Workload, sighting: Sighting, now: float) -> Patch:

@@ -51,9 +51,10 @@ def read_subscription(job: HasMetadata) -> Subscription | None:
     if keys.NOTIFY not in annotations:
         return None
     try:
-        named = annotations.get(keys.NOTIFY_TO)
+        # A manifest that no API server has checked yet may hold something other than text.
+        named = str(annotations.get(keys.NOTIFY_TO) or "")
         return Subscription(
-            parse_events(annotations[keys.NOTIFY]), parse_destinations(named) if named else ()
+            parse_events(str(annotations[keys.NOTIFY])), parse_destinations(named) if named else ()
         )
     except ValueError:
         return None

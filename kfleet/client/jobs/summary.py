@@ -35,6 +35,7 @@ from dispatcher.api.workloads import (
     is_admitted,
     is_evicted,
     is_finished,
+    is_released,
 )
 from dispatcher.integrations.batch_job_status import count
 from dispatcher.integrations.kind import JobKind
@@ -296,6 +297,8 @@ def summarize(
     spread: Spread | None = None,
 ) -> Summary:
     """Builds the summary of one job. The position is kept only while the job is Queued."""
+    if workload and is_released(workload):
+        workload = None
     if spread is None and is_spread(job):
         spread = read_spread(job, [workload] if workload else [])
     job_kind = kind_of_owner(job)

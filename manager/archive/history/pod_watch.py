@@ -34,6 +34,7 @@ from manager.archive.history.writer import Writer
 
 _PATH = path_of(POD)
 _WATCH_SECONDS = 30
+_SHORTEST_WATCH = 0.5
 _SILENCE = _WATCH_SECONDS + 5
 _MAX_UNWRITTEN = 500
 _UNKNOWN_FOR = 30.0
@@ -74,9 +75,11 @@ class PodWatch:
     async def follow(self) -> None:
         failures, is_resuming = 0, True
         while True:
+            earliest_again = time.monotonic() + _SHORTEST_WATCH
             try:
                 await self._follow_once(is_resuming=is_resuming or failures > 0)
                 failures, is_resuming = 0, False
+                await asyncio.sleep(earliest_again - time.monotonic())
             except ApiError as error:
                 failures += 1
                 # An API server that has just started refuses everything for a moment.

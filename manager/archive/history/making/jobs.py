@@ -25,7 +25,7 @@ from dispatcher.api.reports.records import (
     JobRecord,
 )
 from dispatcher.api.types import AnyJob, Workload
-from dispatcher.api.workloads import EVICTED, FINISHED, is_active
+from dispatcher.api.workloads import EVICTED, FINISHED, is_active, is_finished
 from dispatcher.integrations.tasks import number_of
 from dispatcher.jobframework.job.cancellation import cancelled_at
 from dispatcher.jobframework.job.holds import is_cancelled
@@ -118,9 +118,12 @@ def _ending(sighting: Sighting, now: float) -> Ending | None:
         return Ending(time, finished["reason"], finished["message"])
     if is_cancelled(job):
         return Ending(min(cancelled_at(job), now), CANCELLED, "The job was cancelled")
-    evicted = find_condition(own, EVICTED) if own and not is_active(own) else None
-    if evicted and evicted["reason"].startswith("DeactivatedDueTo"):
-        return Ending(parse_time(evicted["lastTransitionTime"]), DEACTIVATED, evicted["message"])
+    for workload in sighting.workloads:
+        is_inactive = not (is_active(workload) or is_finished(workload))
+        evicted = find_condition(workload, EVICTED) if is_inactive else None
+        if evicted and evicted["reason"].startswith("DeactivatedDueTo"):
+            time = parse_time(evicted["lastTransitionTime"])
+            return Ending(time, DEACTIVATED, evicted["message"])
     if sighting.gone or is_deleting(job):
         deleted = (obj for obj in (job, own) if obj and is_deleting(obj))
         moments = (parse_time(obj["metadata"]["deletionTimestamp"]) for obj in deleted)

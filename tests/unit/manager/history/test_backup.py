@@ -56,6 +56,7 @@ async def test_records_and_files_move_to_postgresql_and_back(saved, server, tmp_
         books.database.close()
 
 
+@pytest.mark.full
 async def test_a_backup_that_is_cut_or_damaged_changes_no_record(saved, tmp_path):
     books, store = archive_in(tmp_path / "new")
     books.see(new_job("present"))
@@ -86,6 +87,7 @@ async def test_an_object_cannot_be_restored_outside_the_store(saved, tmp_path):
         await restore(tmp_path / "new", store, io.BytesIO(out.getvalue()), force=False)
 
 
+@pytest.mark.full
 def test_the_command_overwrites_no_file_and_no_newer_record_unless_told_to(saved, tmp_path, capsys):
     books, _ = archive_in(tmp_path / "new")
     books.see(new_job("newer"), gone=True)
@@ -93,6 +95,7 @@ def test_the_command_overwrites_no_file_and_no_newer_record_unless_told_to(saved
     saving = ["archive-backup", "--folder", str(tmp_path / "old"), file]
     restoring = ["archive-backup", "--folder", str(tmp_path / "new"), "--restore", file]
     assert [run(saving), run(saving), run(restoring)] == [0, 1, 1]
+    assert (tmp_path / "archive.tar").stat().st_mode & 0o077 == 0
     complaints = capsys.readouterr().err
     assert "File exists" in complaints
     assert "1 deleted jobs that the backup lacks" in complaints

@@ -19,6 +19,7 @@ from dispatcher.jobframework.workload.retention import Retention, decide_retenti
 from dispatcher.kube.errors import ApiError
 from dispatcher.scheduler.objects.read.workloads import holds_quota
 from dispatcher.server.process import Process
+from kfleet.client.jobs.summary import State, summarize
 from manager.recording import reporter
 from manager.recording.controllers import Report, ReportLoss, decide_expiry, decide_release
 from manager.recording.reports import sight
@@ -116,6 +117,7 @@ async def test_a_workload_that_waits_holds_no_quota_blocks_no_deletion_and_keeps
     assert not holds_quota(held)
     assert [owner["blockOwnerDeletion"] for owner in edits["ownerReferences"]] == [False]
     assert sight(ClusterView(), held, None).job == job
+    assert summarize(job | {"spec": job["spec"] | {"suspend": True}}, held).state is State.CANCELLED
 
 
 async def test_a_job_that_needs_a_new_workload_never_waits_for_the_archive():

@@ -207,6 +207,21 @@ def test_a_local_job_has_an_attempt_for_each_admission(books):
     assert (record.attempts, usage.hours[GPU], usage.lost_hours[GPU]) == (2, 4, 1)
 
 
+def test_a_spread_array_has_one_record_and_ends_only_when_its_job_does(books):
+    job = new_job(pods=2)
+    chunks = [placed(workload_of(job), worker, NOON) for worker in ("cloud", "on-prem")]
+    for number, chunk in enumerate(chunks):
+        chunk["metadata"]["name"] += f"-{number}"
+    books.see(job, *chunks)
+    books.see(job, with_condition(chunks[0], "Finished", NOON + HOUR, "Succeeded"), complete=False)
+    assert [(one.state, one.attempts) for one in books.jobs()] == [("Running", 2)]
+    assert books.names(workers=["cloud"]) == books.names(workers=["on-prem"]) == ["train"]
+    stopped = with_condition(chunks[1], "Evicted", NOON + 2 * HOUR, "DeactivatedDueToTime")
+    stopped["spec"]["active"] = False
+    books.see(job, stopped)
+    assert [(one.state, one.ended) for one in books.jobs()] == [("Deactivated", NOON + 2 * HOUR)]
+
+
 def test_a_pod_counts_only_for_a_known_workload_of_its_own_namespace(books):
     job = new_job()
     workload = placed(workload_of(job), "cloud", NOON)
