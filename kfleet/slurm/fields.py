@@ -82,6 +82,10 @@ def cpus_of(record: Record) -> int:
     return _charged(record, "cpu") * record.nodes
 
 
+def _cpus_per_task(record: Record) -> int:
+    return _charged(record, "cpu") // max(1, math.ceil(record.info.tasks / record.nodes))
+
+
 def _expected_worker(record: Record) -> str:
     estimate, waits_for = record.summary.estimate, record.summary.waits_for
     return (estimate and estimate.worker) or (waits_for and waits_for.worker) or _NULL
@@ -164,8 +168,12 @@ def _output_file(record: Record, pattern: str) -> str:
     return posixpath.join(record.info.directory, file) if file else _NULL
 
 
-def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
-    """Returns the fields. With `accounting`, they are in the form that sacct gives them."""
+def job_fields(*, accounting: bool, units: str = "", foresees: bool = False) -> list[Field[Record]]:
+    """Returns the fields. With `accounting`, they are in the form that sacct gives them.
+
+    Unless it `foresees`, accounting shows no start or end that is still to come.
+    """
+    foresees = foresees or not accounting
     unknown, null = ("Unknown", "") if accounting else ("N/A", _NULL)
 
     def duration(seconds: float) -> str:
@@ -181,12 +189,12 @@ def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
         return node_list(record) or ("None assigned" if accounting else "")
 
     def start(record: Record) -> str:
-        expected = None if accounting else record.summary.estimated_start or _begin(record)
+        expected = (record.summary.estimated_start or _begin(record)) if foresees else None
         return format_moment(record.start or expected, unknown)
 
     def end(record: Record) -> str:
         started, seconds = record.start, record.info.seconds
-        expected = started + seconds if started and seconds and not accounting else None
+        expected = started + seconds if started and seconds and foresees else None
         return format_moment(record.end or expected, unknown)
 
     def submitted(record: Record) -> str:
@@ -242,8 +250,8 @@ def job_fields(*, accounting: bool, units: str = "") -> list[Field[Record]]:
         Field("", "NTasks NumTasks", "TASKS", lambda job: job.info.tasks, 8),
         Field("C", "AllocCPUS NCPUS NumCPUs", "CPUS", cpus_of),
         Field("", "ReqCPUS", "CPUS", cpus_of, 8),
-        Field("c", "MinCpus", "MIN_CPUS", lambda job: _charged(job, "cpu")),
-        Field("", "cpus-per-task", "CPUS_PER_TASK", lambda j: cpus_of(j) // (j.info.tasks or 1)),
+        Field("c", "MinCpus", "MIN_CPUS", _cpus_per_task),
+        Field("", "cpus-per-task", "CPUS_PER_TASK", _cpus_per_task),
         Field("m", "MinMemory", "MIN_MEMORY", memory),
         Field("", "ReqMem", "MIN_MEMORY", lambda job: memory(job, job.nodes)),
         Field("d", "MinTmpDisk", "MIN_TMP_DISK", lambda j: _requested(j, _DISK, 2**20)),

@@ -10,15 +10,16 @@ from kfleet.client.batch.arguments import Settings
 from kfleet.client.batch.queries import ALL_CLUSTERS, JobFilter
 from kfleet.client.batch.records import Record
 from kfleet.client.errors import not_found, usage_error
-from kfleet.client.jobs.addresses import parse_addresses
+from kfleet.client.jobs.addresses import Address, parse_addresses
 from kfleet.client.session import Session
 
 _NAME = re.compile(r"(?<![^,\s])[a-z][-a-z0-9]*(?![^,\s])")
 """The id of a job that has no number."""
+_STEP = re.compile(r"\b([0-9]{1,15})(?:_[0-9]+)?\.\w+")
 
 
 def filter_from(
-    settings: Settings, words: Iterable[str] = (), *, batch_is_job: bool = False
+    settings: Settings, words: Iterable[str] = (), *, takes_steps: bool = False
 ) -> JobFilter:
     """Builds the filter from a command's options. Its other arguments, `words`, are job ids."""
 
@@ -29,14 +30,19 @@ def filter_from(
         return names or None
 
     texts = [*settings.every("jobs"), *words]
-    if batch_is_job:
+    if takes_steps:
         texts = [re.sub(r"\.(batch|extern)\b", "", text) for text in texts]
-    if step := re.search(r"[0-9_]+\.\w+", ",".join(texts)):
-        raise usage_error(f"{step[0][:40]} is a step, and only jobs and tasks are on record")
+    steps = _STEP.findall(",".join(texts))
+    if steps and not takes_steps:
+        raise usage_error(f"job {steps[0]} is named with a step; name the job or the task alone")
+    if steps:
+        note(f"The steps of job {steps[0]} are not shown, as only jobs and tasks are on record.")
+        texts = [others for text in texts if (others := _STEP.sub("", text)).strip(", ")]
     rest = [_NAME.sub("", text).strip(", ") for text in texts if _NAME.search(text)]
     numbers = [text for text in texts if not _NAME.search(text)] + list(filter(None, rest))
     return JobFilter(
-        addresses=[address for text in numbers for address in parse_addresses(text)],
+        addresses=[address for text in numbers for address in parse_addresses(text)]
+        + [Address(int(number), frozenset()) for number in steps],
         references=[name for text in texts for name in _NAME.findall(text)],
         names=listed("name"),
         queues=listed("partition"),

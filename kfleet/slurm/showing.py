@@ -43,7 +43,7 @@ Reason=Reason"""
 
 
 def describe_jobs(records: Sequence[Record]) -> list[list[str]]:
-    fields = job_fields(accounting=True)
+    fields = job_fields(accounting=True, foresees=True)
     layout = [
         [(key, named(fields, name)) for key, name in re.findall(r"(\S+)=(\S+)", line)]
         for line in _JOB.splitlines()

@@ -124,6 +124,14 @@ def parse_array(text: str) -> Array:
     return Array(tuple(parse_indexes(ranges, MAX_TASKS)), limit)
 
 
+def parse_signal_name(text: str) -> str:
+    """Parses `10`, `USR1` or `SIGUSR1` into `USR1`."""
+    name = _SIGNALS.get(text, text.upper().removeprefix("SIG"))
+    if name not in _SIGNALS.values():
+        raise ValueError(f"must be one of {', '.join(_SIGNALS.values())}, or its number")
+    return name
+
+
 def parse_signal(text: str) -> Signal:
     found = re.fullmatch("(?:(B|R|BR|RB):)?(?:SIG)?([A-Z0-9]+)(?:@([0-9]{1,5}))?", text.upper())
     if found is None or (name := _SIGNALS.get(found[2], found[2])) not in _SIGNALS.values():

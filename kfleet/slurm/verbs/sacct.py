@@ -82,7 +82,7 @@ async def sacct(invocation: Invocation) -> None:
         print("\n".join(sorted(field.names.split()[0] for field in fields)))
         return
     columns, titles = _columns(settings, fields)
-    wanted = filter_from(settings, invocation.words, batch_is_job=True)
+    wanted = filter_from(settings, invocation.words, takes_steps=True)
     if not (wanted.addresses or wanted.references or "allusers" in settings or "user" in settings):
         wanted = replace(wanted, only_mine=True)
     since, until = settings.get("starttime", 0), settings.get("endtime", math.inf)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kfleet.cli.text import clean, note
 from kfleet.client.batch.arguments import Option, Settings, flag
 from kfleet.client.batch.options import several
-from kfleet.client.batch.values import parse_hosts, parse_states
+from kfleet.client.batch.values import parse_hosts, parse_signal_name, parse_states
 from kfleet.client.errors import KfleetError, usage_error
 from kfleet.slurm.command import Invocation, slurm_app
 
@@ -23,21 +23,14 @@ _FILTERS = [
 ]
 
 
-def _only_kill(text: str) -> str:
-    if text.upper() not in ("9", "KILL", "SIGKILL"):
-        raise ValueError(
-            "cannot be honoured: a job gets SIGTERM, and SIGKILL after its grace period"
-        )
-    return text
-
-
 _OPTIONS = [
     *_FILTERS,
     flag("quiet", "Q", help="Say nothing of jobs that are not found."),
-    Option("signal", "s", _only_kill),
-    flag("batch", "b"),
+    Option("signal", "s", parse_signal_name, help="Send this to the steps, and do not cancel."),
+    flag("batch", "b", help="Send it to the script alone."),
+    flag("full", "f", help="Send it to the script and the steps."),
     flag("interactive", "i", help="Ask about each job."),
-    *several("f/full H/hurry v/verbose ctld"),
+    *several("H/hurry v/verbose ctld"),
     *several("R/reservation= wckey= sibling=", refused="kfleet has no such feature"),
 ]
 
@@ -72,7 +65,21 @@ async def scancel(invocation: Invocation) -> int:
         return True
 
     async with invocation.connection.open() as session:
-        matched = await cancel_matching(session, wanted, on_denied=report, confirm=confirm)
+        if (signal := settings.get("signal", "KILL")) == "KILL":
+            matched = await cancel_matching(session, wanted, on_denied=report, confirm=confirm)
+        else:
+            from kfleet.client.batch.signals import signal_matching
+
+            if "interactive" in settings:
+                raise usage_error("--interactive cannot be used with --signal")
+            matched = await signal_matching(
+                session,
+                wanted,
+                signal,
+                "all" if "full" in settings else "batch" if "batch" in settings else "steps",
+            )
+            if wanted.addresses and not matched:
+                report(KfleetError(f"nothing gets SIG{signal}, as no such job is running"))
         await check_names(session, wanted, matched)
         for address in () if "quiet" in settings else wanted.addresses:
             try:

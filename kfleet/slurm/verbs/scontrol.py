@@ -18,7 +18,7 @@ _USAGE = "hold, release, requeue, update, ping, or show with job, partition, nod
 
 
 async def scontrol(invocation: Invocation) -> None:
-    """Hold, release, update or show a job, or show a partition, a worker or the limits."""
+    """Hold, release, requeue, update or show a job, or show a partition, a worker or the limits."""
     from kfleet.client.staleness import warning_if_stale
 
     settings = Settings(invocation.settings)
@@ -69,7 +69,11 @@ async def _release(session: "Session", words: list[str], _: Settings) -> None:
 
 
 async def _requeue(session: "Session", words: list[str], _: Settings) -> None:
-    raise usage_error("a job can be requeued only from inside", "Once it has ended, resubmit it.")
+    from kfleet.client.batch.signals import requeue_job
+    from kfleet.client.jobs.addresses import parse_addresses
+
+    for address in parse_addresses(_job_ids(words)):
+        await requeue_job(session, address)
 
 
 async def _update(session: "Session", words: list[str], _: Settings) -> None:
@@ -178,7 +182,7 @@ app = slurm_app(
         flag("json", help="Show jobs as JSON."),
         *several("yaml a/all d/details v/verbose Q/quiet hide local"),
     ],
-    "hold|release JOB... | update JobId=JOB KEY=VALUE... | show job|partition|node|config",
+    "hold|release|requeue JOB... | update JobId=JOB KEY=VALUE... | show job|partition|node|config",
     "kfleet scontrol update JobId=12 ArrayTaskThrottle=20",
     "kfleet scontrol show job 12",
     "kfleet scontrol show partition",

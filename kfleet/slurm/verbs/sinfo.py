@@ -14,8 +14,8 @@ from kfleet.slurm.command import Invocation, repeating, slurm_app
 _DEFAULT = "%12P %.5a %.10l %.6D %.6t %.17C %N"
 _LONG = "%12P %.5a %.10l %.6D %.11T %.17C %.10m %.8G %16N %E"
 _SUMMARY = "%#9P %.5a %.10l %.16F %N"
-_BY_NODE = "%#9N %.6D %#9P %6t"
-_BY_NODE_LONG = "%#9N %.6D %#9P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
+_BY_NODE = "%#9N %.6D %#.9P %6t"
+_BY_NODE_LONG = "%#9N %.6D %#.9P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
 _REASONS = "%20E %9u %19H %N"
 _STATES = {
     "idle": ["idle"],
