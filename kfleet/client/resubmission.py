@@ -10,11 +10,13 @@ from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.api.types import AnyJob, Job, MutableAnyJob, MutableJob, Object
 from dispatcher.integrations import tasks
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.operated import reach
+from dispatcher.integrations.operated import OperatedKind, read
+from dispatcher.jobframework.files.sidecar import has_sidecars, remove_sidecars
 from dispatcher.jobframework.workload.templates import as_submitted
 from kfleet.client.batch.resizing import resize_draft
 from kfleet.client.batch.users import require_owner
 from kfleet.client.errors import KfleetError, usage_error
+from kfleet.client.files.attach import attach_upload
 from kfleet.client.history.lookup import find_live_or_recorded, has_manifest
 from kfleet.client.history.records import read_files
 from kfleet.client.jobs.addresses import indexes_addressed
@@ -73,16 +75,21 @@ async def resubmit_job(
         raise KfleetError(
             f"job {first.name} was deleted before the archive could keep its manifest"
         )
+    if keys.ATTENDED in annotations_of(first.job):
+        raise usage_error(f"job {first.name} needs a terminal", "Submit it again as you did.")
     indexes = _tasks_to_run(first, reference.partition("@")[0], changes.all_tasks)
     again = copy_job(first.job_kind, first.job)
     change_pods(first.job_kind, again, changes.pod)
     documents = [Document(first.job_kind.kind, again)]
-    if first.job_kind.kind is JOB and keys.SUBMISSION in annotations_of(again):
-        await prepare(session, documents, replace(changes.queueing, name="", time=""))
+    is_numbered = first.job_kind.kind is JOB and keys.SUBMISSION in annotations_of(again)
+    queueing = replace(changes.queueing, name="", time="") if is_numbered else changes.queueing
+    await prepare(session, documents, queueing)
+    if queueing.upload is not None or keys.UPLOAD in annotations_of(again):
+        await attach_upload(session, again, queueing.upload, dry_run=dry_run)
+    if is_numbered:
         draft = await _draft_again(session, first, again, indexes)
         draft = resize_draft(draft, changes.pod, changes.queueing)
         return await submit_draft(session, draft, dry_run=dry_run)
-    await prepare(session, documents, changes.queueing)
     if service := annotations_of(again).get(keys.SERVICE):
         session.notify(
             f"Warning: the new job has another name, and uses the same Service {service}. "
@@ -123,9 +130,13 @@ def copy_job(job_kind: JobKind, job: AnyJob) -> MutableAnyJob:
     """Returns the job as it was submitted, with a name that the API server completes."""
     again = as_submitted(job_kind, job)
     again.pop("status", None)
-    controls = reach(again, *job_kind.controls)
-    controls.pop("managedBy", None)
-    if job_kind.kind is JOB:
+    if has_sidecars(job_kind, again):
+        remove_sidecars(job_kind, again)  # The webhook adds them again, for the new resources.
+    if isinstance(job_kind, OperatedKind):
+        *holder, name = job_kind.managed_by_path
+        read(again, *holder).pop(name, None)
+    elif job_kind.kind is JOB:
+        controls = again["spec"]
         if controls.get("manualSelector"):
             raise usage_error(
                 "the job selects its pods by labels of its own, which a copy would share",

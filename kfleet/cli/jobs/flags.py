@@ -162,6 +162,9 @@ class TemplateFlags:
     each_row: Annotated[
         str, _option("--each-row", "FILE", "A task for each row of a CSV file.")
     ] = ""
+    no_spread: Annotated[
+        bool, typer.Option("--no-spread", help="Run all of a sweep's tasks on one worker.")
+    ] = False
     pod_labels: Annotated[
         list[str] | None, _option("--pod-template-label", "KEY=VALUE", "A label for the pods.")
     ] = None

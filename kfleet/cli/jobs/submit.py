@@ -163,6 +163,7 @@ def _build_request(
         queueing.options(),
         profile=template.profile,
         axes=axes,
+        spread=not template.no_spread,
         pod_labels=parse_pairs("--pod-template-label", template.pod_labels),
         pod_annotations=parse_pairs("--pod-template-annotation", template.pod_annotations),
     )

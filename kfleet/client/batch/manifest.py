@@ -126,6 +126,7 @@ def draft_job(job: MutableJob, request: BatchRequest, launcher_image: str) -> dr
         keys.HOLD: "user" if "hold" in settings else "",
     }
     job["metadata"]["annotations"] |= {key: value for key, value in wanted.items() if value}
+    drafts.set_spread(job, bool(array) and "no-spread" not in settings)
     info = drafts.SubmissionInfo(
         request.name,
         tasks=layout.tasks,
@@ -213,6 +214,9 @@ def _add_launcher(job: MutableJob, image: str) -> None:
                 "fieldRef": {"fieldPath": f"metadata.annotations['{keys.ATTEMPT}']"}
             },
             "KFLEET_RESTARTS": {"fieldRef": {"fieldPath": f"metadata.annotations['{_RESTARTS}']"}},
+            "KFLEET_INTERRUPTED": {
+                "fieldRef": {"fieldPath": f"metadata.annotations['{keys.INTERRUPTED}']"}
+            },
         },
     )
     install: MutableContainer = {

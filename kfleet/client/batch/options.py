@@ -195,6 +195,7 @@ _SHARED = [*_HONOURED, *_FILES, *MAIL_OPTIONS, *_ALREADY_THE_DEFAULT, *_IGNORED,
 
 SBATCH = [
     Option("array", "a", values.parse_array, help="0-9, 1,4,7, 0-99:3%10", variable="ARRAY_INX"),
+    flag("no-spread", help="Run all of an array's tasks on one worker.", variable="NO_SPREAD"),
     Option("wrap", help="A command line to run in place of a script."),
     flag("parsable", help="Print only the job's number."),
     flag("wait", "W", help="Exit with the job's code when it has ended.", variable="WAIT"),

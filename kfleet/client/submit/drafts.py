@@ -28,6 +28,7 @@ from dispatcher.api.types import (
     MutableSecret,
     MutableService,
 )
+from dispatcher.jobframework.policy.spreading import spread_problems
 from kfleet.client.errors import usage_error
 from kfleet.client.submit.disruption import IGNORE_DISRUPTIONS, set_on_disruption
 
@@ -174,6 +175,15 @@ def make_array(job: MutableJob, task_ids: Sequence[int], throttle: int) -> None:
     set_on_disruption(job, keys.RESTART_POD)
     job["metadata"]["annotations"][keys.MIN_PARALLELISM] = "1"
     set_tasks(job, task_ids, throttle)
+
+
+def set_spread(job: MutableJob, is_wanted: bool) -> None:
+    """Lets an array's tasks run on several workers at once, unless its template rules that out."""
+    annotations = job["metadata"].setdefault("annotations", {})
+    if not is_wanted:
+        annotations.pop(keys.SPREAD, None)
+    elif keys.SPREAD not in annotations and not spread_problems(job):
+        annotations[keys.SPREAD] = "true"
 
 
 def set_tasks(job: MutableJob, task_ids: Sequence[int], throttle: int) -> None:

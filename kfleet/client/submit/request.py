@@ -35,6 +35,8 @@ class JobRequest:
     """The variables to sweep. The job has one task for each combination of their values."""
     pod_labels: Mapping[str, str] = field(default_factory=dict)
     pod_annotations: Mapping[str, str] = field(default_factory=dict)
+    spread: bool = True
+    """Whether a sweep's tasks may run on several workers at once."""
     finish: Callable[[MutableJob], None] = lambda job: None
     """Edits the Job once it is built."""
 
@@ -88,6 +90,7 @@ async def submit_job(session: Session, request: JobRequest, *, dry_run: bool = F
         request.pod.parallelism or 0,
         lambda text: session.notify(f"Warning: {text}"),
     )
+    drafts.set_spread(draft.job, request.spread)
     return await submit_draft(session, draft, dry_run=dry_run)
 
 

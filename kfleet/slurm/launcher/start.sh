@@ -86,6 +86,17 @@ wait_for_nodes() {
     done
 }
 
+# A task of a spread array is in one of the lists of KFLEET_INTERRUPTED, such as 3-5,9;9, for each
+# time that it was stopped. KFLEET_RESTARTS counts the pods that it has had since.
+restart_count() (
+    count=$((${KFLEET_ATTEMPT:-1} - 1)) IFS=',;'
+    [ -z "$KFLEET_INTERRUPTED" ] || count=0
+    for range in $KFLEET_INTERRUPTED; do
+        count=$((count + (${range%-*} <= JOB_COMPLETION_INDEX && JOB_COMPLETION_INDEX <= ${range#*-})))
+    done
+    echo $((count + ${KFLEET_RESTARTS:-0}))
+)
+
 describe_job() {
     exports PATH "$KFLEET_HOME/bin:$PATH" SLURM_SUBMIT_DIR "$submit_dir"
     "$box" cat "$KFLEET_JOB/environment"
@@ -101,7 +112,7 @@ describe_job() {
     exports SLURM_JOB_ID "$id" SLURM_JOBID "$id" SLURM_JOB_NODELIST "$hosts" \
         SLURM_NODELIST "$hosts" SLURM_JOB_FIRST_NODE "$first" SLURMD_NODENAME "$first" \
         SLURM_JOB_FIRST_NODE_IP "$KFLEET_POD_IP" SLURM_NODEID 0 SLURM_PROCID 0 SLURM_LOCALID 0 \
-        SLURM_RESTART_COUNT $((${KFLEET_ATTEMPT:-1} - 1 + ${KFLEET_RESTARTS:-0})) SLURM_GTIDS 0 \
+        SLURM_RESTART_COUNT "$(restart_count)" SLURM_GTIDS 0 \
         SLURM_JOB_UID "$("$box" id -u)" SLURM_JOB_GID "$("$box" id -g)"
     echo 'export SLURM_TASK_PID=$$'
     if [ -n "$array_job" ]; then

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from dispatcher.api import keys
 from dispatcher.api.kinds import JOB, PERSISTENT_VOLUME_CLAIM
-from dispatcher.api.objects import name_of
+from dispatcher.api.objects import name_of, uid_of
 from dispatcher.server.rbac.shipped_roles import (
     BATCH_USER_FEATURES,
     BATCH_VIEWER_FEATURES,
@@ -72,7 +73,13 @@ class User:
         return b"".join(chunks).decode().splitlines()
 
     async def runs(self, job):
-        return self.fleet.history.runs(self.session.namespace, (await self.summary(job)).name)
+        """Every pod that it has had on any worker."""
+        found = await self.summary(job)
+        return [
+            run
+            for run in self.fleet.history.runs(self.session.namespace)
+            if run.job == found.name or run.labels.get(keys.ARRAY_UID) == uid_of(found.job)
+        ]
 
     async def job_names(self):
         return list(map(name_of, await self.session.client.list(JOB, self.session.namespace)))

@@ -102,12 +102,14 @@ async def a_sweep_larger_than_any_quota(user):
     )
     await user.until(name := created.strip(), *[DONE] * 8)
     assert await user.output(name) == [f"{lr} {seed}" for lr in ("0.1", "0.01") for seed in "1234"]
-    assert most_at_once(await user.runs(name)) <= 3
+    assert most_at_once(await user.runs(name)) <= 5
 
 
 async def an_array_evicted_at_nine_tenths(user, queues):
     body = '[ "$SLURM_ARRAY_TASK_ID $SLURM_RESTART_COUNT" != "9 0" ] || sleep 600\n'
-    number = await user.sbatch(f"{body}echo $SLURM_ARRAY_TASK_ID", "-p", "evicting", "-a", "0-9")
+    number = await user.sbatch(
+        f"{body}echo $SLURM_ARRAY_TASK_ID", "-p", "evicting", "-a", "0-9", "--no-spread"
+    )
     await user.until(number, *[DONE] * 9, "RUNNING")
     worker = user.fleet.workers[(await user.summary(number)).worker]
     drain = {"spec": {"stopPolicy": "HoldAndDrain"}}
@@ -159,7 +161,7 @@ async def tasks_fail_or_are_cancelled_alone_and_are_resubmitted(user):
     assert (await user.run("squeue", "-h", "-j", number, "-o", "%i|%j|%t|%r|%B")).splitlines() == [
         f"{number}_12|my array|R|None|cloud",
         f"{number}_13|my array|R|None|cloud",
-        f"{number}_[14-15%2]|my array|PD|JobArrayTaskLimit|cloud",
+        f"{number}_[14-15%2]|my array|PD|JobArrayTaskLimit|",
     ]
     await user.run("scancel", f"{number}_[12,14]")
     await user.until(number, DONE, "FAILED", "CANCELLED", "RUNNING", "CANCELLED", DONE)

@@ -3,14 +3,17 @@ import sys
 import pytest
 
 from dispatcher.api import keys
+from dispatcher.api.config.job_kinds import JobKindDefinition
 from dispatcher.api.objects import annotations_of
 from dispatcher.integrations.deadlines import SCRIPT_ALLOWANCE
+from dispatcher.integrations.registry import JOB_KINDS, declare_kinds
 from kfleet.client.batch.resizing import resize_draft
 from kfleet.client.errors import KfleetError
 from kfleet.client.jobs.summary import summarize
 from kfleet.client.resubmission import _tasks_to_run, change_pods, copy_job
 from kfleet.client.submit import drafts
 from kfleet.client.submit.options import PodOptions, QueueOptions
+from tests.training import BUILDERS, SIMULATION
 from tests.unit.client.objects import BATCH_JOB, job
 from tests.unit.slurm.support import draft, local_pods
 
@@ -72,3 +75,16 @@ def test_nothing_that_may_still_run_is_repeated(first, reference, all_tasks, exp
     else:
         with pytest.raises(KfleetError, match=expected):
             _tasks_to_run(first, reference, all_tasks)
+
+
+@pytest.mark.parametrize("framework", BUILDERS)
+def test_a_job_of_any_kind_is_copied_with_more_memory(framework):
+    declare_kinds([JobKindDefinition.model_validate(SIMULATION).to_json()])
+    job_kind, first = JOB_KINDS[framework], BUILDERS[framework]("team", "a", "queue")
+    first["metadata"]["uid"] = "uid"
+    job_kind.set_managed_by(first, keys.DISPATCH_CONTROLLER)
+    again = copy_job(job_kind, first)
+    assert (job_kind.managed_by(again), job_kind.is_suspended(again)) == (None, True)
+    change_pods(job_kind, again, PodOptions(memory="8Gi"))
+    firsts = [pod["spec"]["containers"][0] for pod in job_kind.pod_templates(again).values()]
+    assert {container["resources"]["limits"]["memory"] for container in firsts} == {"8Gi"}

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.kinds import BUDGET
+from dispatcher.api.kinds import BUDGET, JOB, WORKLOAD
 from dispatcher.api.reports.history import History
 from dispatcher.tasks import forever
 from kfleet.client.jobs.summary import State
@@ -13,6 +13,7 @@ from kfleet.dashboard.server import serving
 from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
 from tests.browser import chromium
+from tests.unit.client.jobs.test_progress import spread
 from tests.unit.dashboard.synthetic import START
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -352,3 +353,17 @@ async def test_ten_thousand_jobs_make_few_elements_and_stay_quick(page, cluster)
     spent = await busy_seconds() - before
     print(f"Sorting, scrolling, filtering and an update took {spent:.3f} s.")
     assert spent < 1.0
+
+
+async def test_an_array_shows_its_progress_and_the_tasks_on_each_worker(page, cluster):
+    job, workloads = spread([("cloud", "2-5", 2), ("gpu", "6-7", 1)], completedIndexes="0,1")
+    cluster.put(JOB, job)
+    for workload in workloads:
+        cluster.put(WORKLOAD, workload)
+    await cluster.board.refresh()
+    await page.shows("#rows > div", "train", "Running", "2/10", "cloud,gpu")
+    title = await page.evaluate("document.querySelector('.progress').title")
+    assert title == "2 done, 3 running, 0 failed, 0 cancelled, 5 waiting"
+    await page.evaluate("location.hash = 'Job/team/train'")
+    await page.shows("#why p", "On worker cloud: 2 running.")
+    await page.shows("#timeline li", "gpu", "1 running")

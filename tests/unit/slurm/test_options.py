@@ -69,6 +69,13 @@ def test_an_array_is_one_job_that_is_no_gang():
 
 
 @pytest.mark.parametrize(
+    ("options", "spread"), [("-a 1-3", "true"), ("-a 1-3 --no-spread", None), ("-N2", None)]
+)
+def test_only_an_array_asks_to_be_spread(options, spread):
+    assert draft(SHELL, options).job["metadata"]["annotations"].get(keys.SPREAD) == spread
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("--overcommit", "--overcommit: cannot be honoured"),
