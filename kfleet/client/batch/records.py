@@ -1,5 +1,6 @@
 """Describes jobs and their tasks in Slurm's states, from the objects on the manager."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -59,6 +60,8 @@ class Record:
     worker: str = ""
     remote_job: str = ""
     """For a task of a spread array, the name of its Job on the worker."""
+    span: tuple[float, float | None] | None = None
+    """If set, the start and the end to show."""
     recorded: JobRecord | None = None
     pod: PodRecord | None = None
     """For a task, its latest pod in the history."""
@@ -132,9 +135,18 @@ class Record:
             return self.summary.width
         return 1 if self.tasks else self.job["spec"].get("completions", 1)
 
+    def within(self, since: float, until: float) -> "Record":
+        """Returns the record with its start and end moved into this period, for `sacct -T`."""
+        if self.start is None:
+            return self
+        end = min(self.end or math.inf, until)
+        return replace(self, span=(max(self.start, since), end if end <= self.now else None))
+
     @property
     def start(self) -> float | None:
         """When it started. A task that the history knows nothing of has the time of its job."""
+        if self.span:
+            return self.span[0]
         if self.state == "PENDING" or (self.tasks and self.recorded and self._never_ran):
             return None
         if self.pod:
@@ -150,6 +162,8 @@ class Record:
 
     @property
     def end(self) -> float | None:
+        if self.span:
+            return self.span[1]
         if self.pod and self.pod.ended and self.state in ENDED:
             return self.pod.ended
         if self.summary.job_kind.outcome(self.job):

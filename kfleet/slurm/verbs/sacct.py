@@ -55,8 +55,9 @@ _OPTIONS = [
     flag("parsable2", "P", help="Separate the fields with |."),
     Option("delimiter", help="In place of |."),
     Option("units", "", _parse_units, help="K, M, G, T or P, for memory."),
+    flag("truncate", "T", help="Count only the time from --starttime to --endtime."),
     flag("json", help="Slurm's common fields, as JSON."),
-    *several("yaml X/allocations l/long D/duplicates L/allclusters T/truncate v/verbose"),
+    *several("yaml X/allocations l/long D/duplicates L/allclusters v/verbose"),
     *several("noconvert local federation array expand-patterns whole-hetjob?"),
     *several(
         "g/gid= group= W/wckeys= x/associations= i/nnodes= I/ncpus= k/timelimit-min= "
@@ -91,6 +92,8 @@ async def sacct(invocation: Invocation) -> None:
     async with invocation.connection.open() as session, warning_if_stale(session):
         records = await list_results(session, wanted, since=since, until=until)
         await check_names(session, wanted, records)
+    if "truncate" in settings:
+        records = [record.within(since, until) for record in records]
     if "array" in settings:
         records = [task for record in records for task in record.each_task()]
     if documents.wants_document(settings):

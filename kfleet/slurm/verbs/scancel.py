@@ -68,7 +68,7 @@ async def scancel(invocation: Invocation) -> int:
         if (signal := settings.get("signal", "KILL")) == "KILL":
             matched = await cancel_matching(session, wanted, on_denied=report, confirm=confirm)
         else:
-            from kfleet.client.batch.signals import signal_matching
+            from kfleet.client.signals import signal_matching
 
             if "interactive" in settings:
                 raise usage_error("--interactive cannot be used with --signal")

@@ -69,8 +69,8 @@ async def _release(session: "Session", words: list[str], _: Settings) -> None:
 
 
 async def _requeue(session: "Session", words: list[str], _: Settings) -> None:
-    from kfleet.client.batch.signals import requeue_job
     from kfleet.client.jobs.addresses import parse_addresses
+    from kfleet.client.signals import requeue_job
 
     for address in parse_addresses(_job_ids(words)):
         await requeue_job(session, address)

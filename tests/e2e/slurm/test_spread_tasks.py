@@ -8,7 +8,6 @@ import pty
 import sys
 from collections import Counter
 from contextlib import suppress
-from functools import partial
 
 import pytest
 
@@ -32,6 +31,13 @@ async def running(user, job, count):
         return [run for run in await user.runs(job) if run.outcome == "running"]
 
     return await eventually(read, lambda runs: len(runs) == count, timeout=60, what=f"{count} pods")
+
+
+async def log_of(user, task):
+    async def read():
+        return (await user.attempt("logs", task)).stdout
+
+    return await eventually(read, timeout=60, what=f"the log of {task}")
 
 
 async def finish_all(user, job):
@@ -107,10 +113,7 @@ async def results_and_logs_are_found_on_every_worker(user):
     assert set(workers.values()) == set(ROOM)
     values = ["1", "=2", "3", "4", "5"]
     for index in workers:
-        assert (
-            await eventually(partial(user.run, "logs", f"{number}_{index}"))
-            == f"lr {values[index]}\n"
-        )
+        assert await log_of(user, f"{number}_{index}") == f"lr {values[index]}\n"
     gate.touch()
     code, screen = await waiting
     assert code == 7
@@ -138,7 +141,7 @@ async def tasks_are_throttled_cancelled_and_awaited_anywhere(user):
     assert len({run.cluster for run in runs}) > 1
     task = f"{number}_{runs[-1].index + 1}"
     follower = await user.sbatch("true", "-p", "local", "-d", f"afternotok:{task}")
-    [host] = set((await eventually(lambda: user.run("logs", task))).split())
+    [host] = set((await log_of(user, task)).split())
     assert await user.run("squeue", "-hj", task, "-o", "%B %N") == f"{runs[-1].cluster} {host}\n"
     await user.run("scontrol", "update", f"JobId={number}", "ArrayTaskThrottle=2")
     await user.run("scancel", task)
@@ -150,6 +153,15 @@ async def tasks_are_throttled_cancelled_and_awaited_anywhere(user):
         lambda: user.summary(number), lambda job: job.state is State.CANCELLED, timeout=45
     )
     await running(user, number, 0)
+
+
+async def a_task_that_requeues_itself_counts_its_restart(user):
+    body = (
+        '[ "$SLURM_ARRAY_TASK_ID $SLURM_RESTART_COUNT" != "1 0" ] || scontrol requeue $SLURM_JOB_ID'
+    )
+    number = await user.sbatch(body, "-p", "requeue", "-a", "0-1")
+    await user.until(number, DONE, DONE)
+    assert sorted(run.index for run in await user.runs(number)) == [0, 1, 1]
 
 
 async def no_spread_keeps_an_array_on_one_worker(user):
@@ -169,13 +181,17 @@ async def why_names_the_storage_that_keeps_an_array_whole(user, profile):
 @pytest.mark.full
 async def test_a_task_is_found_wherever_it_ran(logs_are_kept, user, queues, profile):
     await asyncio.gather(
-        *(queues.dispatching(dict.fromkeys(ROOM, 1), name=name) for name in ("small", "whole")),
+        *(
+            queues.dispatching(dict.fromkeys(ROOM, 1), name=name)
+            for name in ("small", "whole", "requeue")
+        ),
         queues.dispatching(dict.fromkeys(ROOM, 2), name="all"),
         queues.dispatching({"cloud": 1}, name="local"),
     )
     await side_by_side(
         results_and_logs_are_found_on_every_worker(user),
         tasks_are_throttled_cancelled_and_awaited_anywhere(user),
+        a_task_that_requeues_itself_counts_its_restart(user),
         no_spread_keeps_an_array_on_one_worker(user),
         why_names_the_storage_that_keeps_an_array_whole(user, profile),
     )

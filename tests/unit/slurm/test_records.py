@@ -75,3 +75,12 @@ def test_a_failure_is_told_by_its_cause(options, code, reason, state):
 def test_the_exit_code_is_known_without_the_pods():
     [record] = records("", failed("Container main for pod a/b failed with exit code 3 matching"))
     assert record.exit_code == 3
+
+
+def test_truncating_counts_only_the_time_within_the_period():
+    [record] = records("", {"active": 1, "ready": 1})
+    assert record.within(NOW - 100, NOW - 40).elapsed == 60
+    assert (record.within(NOW - 100, NOW + 5).end, record.within(0, NOW + 5).elapsed) == (
+        None,
+        3725,
+    )
