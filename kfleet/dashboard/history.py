@@ -17,6 +17,7 @@ from kfleet.client.history.records import RecordFilter, list_records, read_pods,
 from kfleet.client.history.usage import UsageFilter, figures_of, read_usage, total_of
 from kfleet.client.session import Session
 from kfleet.dashboard.outputs import has_outputs, list_outputs, send_output
+from kfleet.dashboard.past_log import read_log
 
 _Handler = Callable[[web.Request], Awaitable[Json]]
 
@@ -71,6 +72,7 @@ class HistoryPages:
         handlers: dict[str, _Handler] = {
             "history": self._list,
             "job": self._job,
+            "log": partial(read_log, self._session),
             "outputs": partial(list_outputs, self._session),
             "usage": self._usage,
         }

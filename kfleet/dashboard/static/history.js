@@ -3,6 +3,7 @@
 import { ask, showProblem } from "./ask.js";
 import { age, byId, clock, count, element, fill, now, setState, setText, toneOf, withAttributes } from "./dom.js";
 import { showOutputs } from "./outputs.js";
+import { showLog } from "./past_log.js";
 import { showWhy } from "./story.js";
 
 const TYPING_MILLISECONDS = 200;
@@ -53,6 +54,7 @@ function show({ job, why, problem }) {
   const attempts = why?.attempts ?? [];
   fill(byId("attempts"), attempts.length ? [element("h3", "Attempts"), ...attempts.map((line) => element("p", line))] : []);
   showOutputs(job);
+  showLog(job);
 }
 
 fill(byId("records").tHead, [element("tr", Object.keys(COLUMNS).map((title) => element("th", title)))]);
