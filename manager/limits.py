@@ -16,10 +16,10 @@ from dispatcher.api import keys
 from dispatcher.api.actions import Action, RequeueAfter
 from dispatcher.api.budgets import read_terms
 from dispatcher.api.kinds import BUDGET, MULTIKUEUE_CLUSTER, NAMESPACE, WORKLOAD
-from dispatcher.api.objects import Key, annotations_of
+from dispatcher.api.objects import Key, annotations_of, status_of
 from dispatcher.api.placement import UnreadablePlacementError
 from dispatcher.api.store import Stored
-from dispatcher.api.types import MultiKueueCluster
+from dispatcher.api.types import Budget, MultiKueueCluster
 from dispatcher.api.workloads import by_owner, owner_value
 from dispatcher.controller.declaration import (
     AnyController,
@@ -118,7 +118,8 @@ class Limits:
     def _budget_changed(self, old: Stored | None, new: Stored | None) -> list[str]:
         self._ledger.budgets_changed()
         before, after = (stored and stored.read(read_terms) for stored in (old, new))
-        if before and after and before != after:
+        is_told = old and new and old.read(_recorded) != new.read(_recorded)
+        if before and after and (before != after or is_told):
             self._save_at[after.name] = 0.0
         teams = {terms.team for terms in (before, after) if terms}
         if not (old and new and old.uid == new.uid):
@@ -203,6 +204,10 @@ def _is_edited(old: Stored, new: Stored) -> bool:
     return bool(
         old.load()["metadata"].get("generation") != new.load()["metadata"].get("generation")
     )
+
+
+def _recorded(budget: Budget) -> object:
+    return status_of(budget).get("recorded")
 
 
 def _prices(cluster: MultiKueueCluster) -> str | None:

@@ -91,6 +91,13 @@ def read_totals(budget: Budget, period: Period) -> Totals:
     return Totals(status.get("used") or {}, status.get("committed") or {}, parse_time(until))
 
 
+def read_recorded(budget: Budget, period: Period) -> Amounts:
+    """What the archive has found in its history for this period."""
+    recorded = status_of(budget).get("recorded") or {}
+    start = recorded.get("periodStart")
+    return recorded.get("used") or {} if start and parse_time(start) == period.start else {}
+
+
 def parse_hours(text: str) -> float:
     if not re.fullmatch(RESOURCE_TIME, text):
         raise ValueError("must be a number with the unit h, m or s, such as 1000h")

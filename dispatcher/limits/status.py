@@ -1,7 +1,7 @@
 """Saves a budget's totals in its status, and reports when it is nearly spent, or spent."""
 
 from dispatcher.api.actions import Action, event, update_status
-from dispatcher.api.budgets import NEARLY_SPENT_AT, Amounts, describe, fraction_used
+from dispatcher.api.budgets import NEARLY_SPENT_AT, Amounts, describe, fraction_used, read_recorded
 from dispatcher.api.conditions import Condition, is_true, set_condition
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import BUDGET
@@ -18,6 +18,8 @@ def decide_status(ledger: Ledger, account: Account, budget: Budget, now: float) 
     """Returns the write of the totals up to now, or nothing if only the time has changed."""
     until = max(float(int(now)), account.since)
     used, committed = map(_rounded, ledger.totals(account, until))
+    for name, amount in read_recorded(budget, account.period).items():
+        used[name] = max(amount, used.get(name, 0))
     limits = account.terms.limits
     tightest = max(limits, key=lambda name: fraction_used(used.get(name, 0), limits[name]))
     fraction = round(fraction_used(used.get(tightest, 0), limits[tightest]), _DIGITS - 2)

@@ -809,6 +809,19 @@ processes:
       - list
       - watch
     - apiGroups:
+      - kfleet.io
+      resources:
+      - budgets
+      verbs:
+      - list
+      - watch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - budgets/status
+      verbs:
+      - patch
+    - apiGroups:
       - kubeflow.org
       resources:
       - jaxjobs

@@ -539,6 +539,19 @@ spec:
               periodStart:
                 format: date-time
                 type: string
+              recorded:
+                description: What the archive's history has of pods that have ended. `used` is raised
+                  to at least this.
+                properties:
+                  periodStart:
+                    format: date-time
+                    type: string
+                  used:
+                    additionalProperties:
+                      type: number
+                    maxProperties: 256
+                    type: object
+                type: object
               summary:
                 description: How much of its tightest limit is used, for people.
                 type: string

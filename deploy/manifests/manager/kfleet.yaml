@@ -167,6 +167,19 @@ rules:
   - list
   - watch
 - apiGroups:
+  - kfleet.io
+  resources:
+  - budgets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - budgets/status
+  verbs:
+  - patch
+- apiGroups:
   - kubeflow.org
   resources:
   - jaxjobs

@@ -56,6 +56,11 @@ class BudgetSpec(Model):
     )
 
 
+class BudgetRecord(Model):
+    period_start: Time | None = None
+    used: _Amounts = None
+
+
 class BudgetStatus(Model):
     period_start: Time | None = None
     counted_until: Time | None = None
@@ -64,6 +69,8 @@ class BudgetStatus(Model):
     """By resource, the hours that jobs have used. The entry `cost` is the money."""
     committed: _Amounts = None
     """What running jobs will use besides, if each runs to its time limit."""
+    recorded: BudgetRecord | None = None
+    """What the archive's history has of pods that have ended. `used` is raised to at least this."""
     summary: str | None = None
     """How much of its tightest limit is used, for people."""
     conditions: Conditions = None

@@ -2021,12 +2021,23 @@ class MutableBudgetSpec(TypedDict, total=False):
     cost: float
     defaultTimeLimit: str
 
+class BudgetRecord(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetRecord]
+    periodStart: ReadOnly[str]
+    used: ReadOnly[Mapping[str, float]]
+
+class MutableBudgetRecord(TypedDict, total=False):
+    _mutable: ReadOnly[MutableBudgetRecord]
+    periodStart: str
+    used: dict[str, float]
+
 class BudgetStatus(TypedDict, total=False):
     _mutable: ReadOnly[MutableBudgetStatus]
     periodStart: ReadOnly[str]
     countedUntil: ReadOnly[str]
     used: ReadOnly[Mapping[str, float]]
     committed: ReadOnly[Mapping[str, float]]
+    recorded: ReadOnly[BudgetRecord]
     summary: ReadOnly[str]
     conditions: ReadOnly[Sequence[StatusCondition]]
 
@@ -2036,6 +2047,7 @@ class MutableBudgetStatus(TypedDict, total=False):
     countedUntil: str
     used: dict[str, float]
     committed: dict[str, float]
+    recorded: MutableBudgetRecord
     summary: str
     conditions: list[MutableStatusCondition]
 

@@ -159,6 +159,7 @@ ARCHIVE: Features = {
         Rule(kinds.POD, _WATCH),
         Rule(kinds.POD, ("get",), "log"),
     ],
+    "Budgets": [Rule(kinds.BUDGET, _WATCH), Rule(kinds.BUDGET, ("patch",), "status")],
     "Taking in the log tails of release 0.1.0": [_in_own_namespace(kinds.SECRET, "delete")],
     "Jobs, and each namespace's quota": _on((*_JOBS, kinds.WORKLOAD, kinds.NAMESPACE), *_READ),
     "Workers": [_in_own_namespace(kinds.SECRET, *_WATCH), Rule(kinds.MULTIKUEUE_CLUSTER, _READ)],

@@ -5,6 +5,7 @@ from functools import partial
 
 from dispatcher.server.errors import FatalError
 from manager.archive.context import Archive
+from manager.archive.history.budgets import BudgetRecords
 from manager.archive.history.database.connection import (
     URL_VARIABLE,
     Database,
@@ -42,3 +43,4 @@ def setup(archive: Archive) -> None:
     process.when_leading("history: vanished jobs", jobs.sweep)
     process.when_leading("history: pods", partial(pods.run, jobs.has_taken_in))
     process.when_leading("history: messages", notifier.run)
+    process.when_leading("history: budgets", BudgetRecords(process, reader).run)

@@ -5,13 +5,17 @@ import zlib
 
 import orjson
 import pytest
+from aiohttp.test_utils import make_mocked_request
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import POD, SECRET, WORKLOAD
+from dispatcher.api.conditions import is_true
+from dispatcher.api.kinds import BUDGET, JOB, POD, SECRET, WORKLOAD
 from dispatcher.api.objects import name_of, uid_of
 from dispatcher.api.reports.runs import RUN, summarize_pod
 from dispatcher.kube.client import ApiError, path_of
 from kfleet.client.errors import Exit
+from kfleet.client.session import Session
+from kfleet.dashboard.past_log import read_log
 from tests.e2e.support import build, eventually, together
 from tests.e2e.users.conftest import archive_has, streams_open
 from tests.e2e.users.test_logs import script
@@ -48,6 +52,7 @@ async def test_a_log_is_whole_across_a_rotation_and_outlives_its_pod_and_its_job
     assert "exit code 3" in (await researcher("why", "a")).stdout
 
     await researcher("cancel", "a")
+    await eventually(lambda: researcher.output("logs", "a"), lambda log: log.splitlines() == lines)
     await jobs.submit("a", seconds="forever")
     await archive_has(researcher, job, run.pod, lines[-1])
     async with await researcher.connect() as client:
@@ -183,3 +188,28 @@ async def test_a_tail_that_release_0_1_0_kept_in_a_secret_is_taken_in(
     await eventually(lambda: client.list(SECRET, labels=keys.TAIL_OF), lambda left: not left)
     shown = await researcher("logs", "a", "--attempt", "1", "--all-pods")
     assert shown.stdout == "[a-old] last words\n" and "kept only the end" in shown.stderr
+
+
+@pytest.mark.full
+async def test_a_deleted_job_has_a_log_on_the_dashboard_and_counts_in_a_new_budget(
+    fleet, queues, jobs, researcher
+):
+    await queues.dispatching({"cloud": 1})
+    await researcher(*script("a", "echo one; sleep 2", "--cpu=1", "--wait"))
+    client = fleet.manager.client
+    asked = f"/?namespace={jobs.namespace}&uid={uid_of(await client.get(JOB, jobs.namespace, 'a'))}"
+    await researcher.until("history", shows="Succeeded")
+    await researcher("cancel", "a")
+    await eventually(jobs.workloads, lambda left: not left)
+    async with await researcher.connect() as own:
+        shown = await read_log(Session(own, jobs.namespace), make_mocked_request("GET", asked))
+    assert shown == {"parts": [{"text": "one\n"}]}
+
+    spec = {"team": jobs.namespace, "resources": {"cpu": "1s"}}
+    await client.create(BUDGET, build(BUDGET, jobs.namespace, spec=spec))
+    try:
+        await eventually(
+            lambda: client.get(BUDGET, "", jobs.namespace), lambda found: is_true(found, "Spent")
+        )
+    finally:
+        await client.delete(BUDGET, "", jobs.namespace)

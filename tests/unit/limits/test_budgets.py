@@ -228,6 +228,23 @@ def test_each_wave_of_an_arrays_tasks_counts_and_finished_tasks_do_not():
     assert TimeLimit(whole=25, per_task=10, tasks=10, tasks_left=10).seconds(4) == 25
 
 
+@pytest.mark.parametrize(("month", "used"), [("01", 9.5), ("02", 1)])
+def test_the_total_is_raised_once_to_what_the_archive_has_recorded_in_the_period(month, used):
+    world = Limited()
+    world.budget("10h")
+    world.job("a")
+    world.running()
+    world.now += HOUR
+    world.finish("a")
+    recorded = {"periodStart": f"2030-{month}-01T00:00:00Z", "used": {"cpu": 9.5}}
+    world.edit("b", kinds.BUDGET, status={"recorded": recorded})
+    assert world.status()["used"] == {"cpu": used}
+    world.now += HOUR
+    assert world.save() == []
+    world.job("c")
+    assert world.running() == ({"c"} if used == 1 else set())
+
+
 def test_a_chunk_counts_one_task_for_each_pod_and_what_its_array_has_left():
     world = Limited()
     world.job("a", hours=None)

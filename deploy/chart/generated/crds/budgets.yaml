@@ -97,6 +97,19 @@ spec:
                 description: What running jobs will use besides, if each runs to its time limit.
                 maxProperties: 256
                 type: object
+              recorded:
+                properties:
+                  periodStart:
+                    format: date-time
+                    type: string
+                  used:
+                    additionalProperties:
+                      type: number
+                    maxProperties: 256
+                    type: object
+                type: object
+                description: What the archive's history has of pods that have ended. `used` is raised
+                  to at least this.
               summary:
                 description: How much of its tightest limit is used, for people.
                 type: string
