@@ -8,7 +8,16 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from dispatcher.api.trees.blocks import block_id, path_hash
-from dispatcher.api.trees.entries import FOLDER, LARGEST, Entry, Limits, Tree, TreeError, is_id
+from dispatcher.api.trees.entries import (
+    BLOCK_SIZE,
+    FOLDER,
+    LARGEST,
+    Entry,
+    Limits,
+    Tree,
+    TreeError,
+    is_id,
+)
 
 VERSION = 1
 
@@ -71,7 +80,7 @@ class TreeReader:
         self._limits = limits
         self._entries: list[Entry] = []
         self._bundles = {"": ""}
-        self._folders = 0
+        self._folders = self._size = 0
         self._room = 4 * _LISTING_BYTES + limits.files * _BYTES_PER_FILE
 
     def add(self, listing: bytes) -> None:
@@ -82,7 +91,7 @@ class TreeReader:
         if not isinstance(rows, list):
             raise TreeError("the block is not a listing of a tree")
         self._entries += map(self._entry, rows)
-        self._limits.check(len(self._entries) - self._folders, self._folders, 0)
+        self._limits.check(len(self._entries) - self._folders, self._folders, self._size)
 
     def blocks(self) -> set[str]:
         """The blocks that the entries so far use."""
@@ -98,6 +107,7 @@ class TreeReader:
         if not (all(map(is_id, hashes)) and (bundle in self._bundles or is_id(bundle))):
             raise TreeError("a listing has a malformed hash")
         self._folders += kind == FOLDER
+        self._size += max(size, (len(hashes) - 1) * BLOCK_SIZE, 0)
         bundle = self._bundles.setdefault(bundle, bundle)
         return Entry(path, kind, mode, size, tuple(hashes), bundle, offset, target)
 

@@ -74,6 +74,8 @@ async def submit(
     wait = wait or download is not None
     if dry_run and (wait or follow):
         raise usage_error("--dry-run creates nothing to wait for")
+    if download and not (queueing.outputs or files or template.profile):
+        raise usage_error("--download needs --outputs, which names what the job leaves behind")
     if follow and output:
         raise usage_error("--follow prints the job's logs, so it takes no -o")
     if files and template != TemplateFlags():

@@ -11,7 +11,7 @@ from dispatcher.api import keys
 from dispatcher.api.formats.dependency import Dependency
 from dispatcher.api.kinds import CONFIG_MAP, JOB
 from dispatcher.api.metadata.exports import IN_PLACE, SENT
-from dispatcher.api.objects import annotations_of
+from dispatcher.api.objects import annotations_of, clone
 from dispatcher.api.types import Job, MutableJob
 from dispatcher.integrations.tasks import task_ids
 from dispatcher.kube.client import Client
@@ -67,14 +67,17 @@ async def submit_request(
         request = replace(request, settings=with_paths_in_pod(settings, folder))
         if not request.streams:
             job["metadata"]["annotations"] = {**annotations_of(job), keys.CHANGED_OUTPUTS: "true"}
+    container = clone(main_container(job))
+    container["workingDir"] = settings.get("chdir") or container.get("workingDir", "")
     await attach_upload(
         session,
         job,
         settings.get("upload"),
-        container=main_container(job),
+        container=container,
         command=request.arguments[request.arguments.index("--") + 1 :] if request.streams else (),
         script=" ".join([request.script.content.decode(errors="replace"), *request.arguments]),
         dry_run="test-only" in settings,
+        warns="quiet" not in settings,
     )
     warnings = [] if "quiet" in settings else list(warnings_for(job, request))
     await choose_workers(session, job, settings, warnings.append)

@@ -28,6 +28,7 @@ async def attach_upload(
     command: Sequence[str] = (),
     script: str = "",
     dry_run: bool = False,
+    warns: bool = True,
 ) -> None:
     """Uploads the folder, checks the command against it, and sets the job's annotation.
 
@@ -39,7 +40,7 @@ async def attach_upload(
         absences = list(find_absences(container or {}, command, uploaded, script))
         if fatal := next((absence for absence in absences if absence.is_fatal), None):
             raise usage_error(fatal.cause, fatal.next_step)
-        for absence in absences[:_MOST_WARNINGS]:
+        for absence in absences[:_MOST_WARNINGS] if warns else ():
             session.notify(f"Warning: {absence.cause}. {absence.next_step}")
 
     metadata, stated = job["metadata"], str(annotations_of(job).get(keys.UPLOAD, ""))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from dispatcher.api import keys
+from dispatcher.api.metadata.files import has_outputs
 from dispatcher.api.objects import annotations_of
 from dispatcher.api.reports.archive import OUTPUT, OUTPUTS
 from dispatcher.kube.errors import ApiError
@@ -63,7 +65,9 @@ def explaining_absence(job: Summary | StoredJob, role: str) -> Iterator[None]:
 def _why_nothing(job: Summary | StoredJob, role: str) -> str:
     if isinstance(job, StoredJob):
         return "The job has been deleted."
-    if not any(key.endswith(role) for key in annotations_of(job.job)):
+    if not (
+        has_outputs(job.job) if role == OUTPUTS else keys.CHECKPOINT in annotations_of(job.job)
+    ):
         return f"It was submitted without --{role}."
     if job.state.has_ended:
         return f"Its command never ran, or the files have expired. See {job.hint('why')}"

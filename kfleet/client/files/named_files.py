@@ -46,13 +46,15 @@ def find_absences(
     text = _COMMENT_OR_REDIRECTION.sub(" ", "\n".join([script, *command]))
     words = dict.fromkeys([essential, *_WORD.findall(text)[:_MOST_WORDS]])
     mounts = [mount["mountPath"] for mount in container.get("volumeMounts") or ()]
+    # A job may start where its volume holds what this machine has at the same path.
+    is_elsewhere = container.get("workingDir") or any(map(Path.cwd().is_relative_to, mounts))
     for word in words:
         if not (word.strip("./") and {".", "/"} & set(word)) or {"$", "{", "\0"} & set(word):
             continue
         if upload is not None:
             if not any(word.startswith(f"{mount.rstrip('/')}/") for mount in mounts):
                 yield from _check_against_upload(word, word == essential, upload)
-        elif not (container.get("workingDir") or posixpath.isabs(word)) and os.path.isfile(word):  # noqa: PTH113
+        elif not (is_elsewhere or posixpath.isabs(word)) and os.path.isfile(word):  # noqa: PTH113
             is_stock = _STOCK_IMAGE.fullmatch(container.get("image", "")) and not mounts
             unless = "" if is_stock else " unless its image or a volume does"
             yield Absence(

@@ -31,6 +31,8 @@ USER_HOLD_SECONDS = 3600.0
 _SEGMENT = "[A-Za-z0-9_][A-Za-z0-9._-]{0,252}"
 _KEY = re.compile(f"{_SEGMENT}(/{_SEGMENT})*")
 _DELETE_BATCH = 500
+_MOST_HELD_BY_USER = 500_000
+"""More than the largest upload has. Asking about made-up names must not fill the memory."""
 
 
 def invalid(error: TreeError) -> ApiError:
@@ -171,6 +173,8 @@ class Space:
 
     def held_by_user(self, user: str) -> set[str]:
         """A set for `hold` that lasts across a user's requests."""
+        if len(self._holds.get(user, ())) > _MOST_HELD_BY_USER:
+            self.release_user(user)
         self._users_seen[user] = time.monotonic()
         return self._holds.setdefault(user, set())
 

@@ -28,6 +28,7 @@ async def test_a_folder_goes_up_with_a_job_and_comes_back_after_the_job_is_delet
     submit = "submit", "--name=fit", "--image=python:3.11"
     command = "--", "python", "train.py"
     assert "Add --upload ." in await member.refusal(*submit, *command, expect=Exit.USAGE)
+    assert "needs --outputs" in await member.refusal(*submit, "--download=.", expect=Exit.USAGE)
     said = (await member(*submit, "--upload=.", *command)).stderr
     assert "Left out as a credential: .env" in said and "Uploaded 2 files (5 MiB)" in said
     assert "without --outputs" in await member.refusal("download", "fit", expect=Exit.NOT_FOUND)

@@ -60,6 +60,8 @@ def test_one_block_repeated_counts_at_its_full_size():
     bomb = row(size=300 * BLOCK_SIZE, hashes=[HASH] * 300)
     with pytest.raises(TreeError, match="more than 1 GiB"):
         read(bomb)
+    with pytest.raises(TreeError, match="more than 1 GiB"):
+        read(row(size=1, hashes=[HASH] * 300))
     with pytest.raises(TreeError, match="more than 10 files"):
         read(*(row(str(number)) for number in range(11)))
 

@@ -76,6 +76,7 @@ async def test_a_file_that_may_not_matter_gets_one_warning(served, line, options
         ("python {script}.py", {"upload": "."}),
         ("/bin/sh /app/run.sh", {}),
         ("python train.py", {"container": {"workingDir": "/app"}}),
+        ("python train.py", {"container": {"volumeMounts": [{"mountPath": "/"}]}}),
     ],
 )
 async def test_a_sound_command_passes_in_silence(served, line, options):
