@@ -12,6 +12,8 @@ from kfleet.sandbox.waiting import eventually
 BUCKET = "archive"
 SECRET_KEY = "not-a-real-secret"
 
+_PREFIX = cache_folder() / "seaweedfs"
+
 
 class S3Server(Child):
     def __init__(self, folder):
@@ -30,9 +32,7 @@ class S3Server(Child):
         }
 
     async def start(self):
-        programs = await fetch_once(
-            cache_folder() / "seaweedfs", ("seaweedfs",), ("weed",), "try again later"
-        )
+        programs = await fetch_once(_PREFIX, ("seaweedfs",), ("weed",), "try again later")
         folder = self.log_file.parent
         keys = [{"accessKey": "archive", "secretKey": SECRET_KEY}]
         identity = {"name": "archive", "credentials": keys, "actions": ["Admin"]}

@@ -83,8 +83,8 @@ class ArchiveLink:
         endpoint, session = self._endpoint, self._session
         if endpoint is None:
             raise ApiError(503, NO_ARCHIVE, _NOT_INSTALLED)
-        if session is None:
-            raise _unavailable("the manager is starting")
+        if session is None or session.closed:
+            raise _unavailable("this replica of the manager is starting or stopping")
         headers = {
             "Authorization": f"Bearer {endpoint.token}",
             CALLER_HEADER: json.dumps(asdict(caller or Caller())),

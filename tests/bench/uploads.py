@@ -15,6 +15,7 @@ from tests.bench.support.figures import Figure
 from tests.e2e.archive.conftest import archive_answers, offer_as_outputs
 from tests.e2e.support import run_kfleet
 
+LARGE_SIZE = 1 << 30
 SMALL_FILES, SMALL_SIZE = 50_000, 2048
 REPEATS = 5
 _USUAL_GITIGNORE = "".join(f"*.suffix{n}\nfolder{n}/\ndocs/built{n}\n" for n in range(50))
@@ -98,7 +99,7 @@ def make_folders(root):
     large, small = root / "large", root / "small"
     large.mkdir()
     with (large / "model.bin").open("wb") as file:
-        for _ in range(256):
+        for _ in range(LARGE_SIZE >> 22):
             file.write(os.urandom(4 << 20))
     for number in range(SMALL_FILES):
         folder = small / f"part-{number // 500}"
