@@ -403,8 +403,11 @@ def _spread_state(job_kind: JobKind, job: AnyJob, spread: Spread, placement: Pla
     if in_reach:
         has_run = has_finished_some or any(chunk.ready for chunk in in_reach)
         return State.RUNNING if has_run else State.STARTING
+    # The Job is suspended only once it has had no chunk for some seconds.
+    if not job_kind.is_suspended(job) and has_finished_some:
+        return State.RUNNING
     if spread.waiting and placement.winner:
-        return State.RUNNING if has_finished_some else State.STARTING
+        return State.STARTING
     if placement.parked:
         return State.PARKED
     return State.RACING if placement.nominated else State.QUEUED

@@ -62,7 +62,7 @@ def test_every_problem_with_the_options_is_named_at_once():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher runs on Linux")
-async def test_the_launcher_takes_the_options_that_sbatch_lets_through(tmp_path):
+async def test_the_launcher_takes_the_options_that_sbatch_lets_through(folder):
     values = {"mpi": "none", "export": "ALL", "chdir": ".", "input": "/dev/null", "relative": "0"}
     values |= {"nodelist": "job-7-0", "open-mode": "append"}
     values["error"] = "/dev/null"
@@ -71,22 +71,22 @@ async def test_the_launcher_takes_the_options_that_sbatch_lets_through(tmp_path)
         for form in (f"--{option.name}", *([f"-{option.short}"] if option.short else [])):
             words += [form, values.get(option.name, "1")] if option.takes == "value" else [form]
     body = f"#!/bin/sh\nsrun {' '.join(words)} -lu echo ran 2>/dev/null\n"
-    [(pod, lines)] = local_pods(draft(body), tmp_path)
+    [(pod, lines)] = local_pods(draft(body), folder)
     assert (await asyncio.wait_for(pod.run(), 30), lines) == (0, ["0: ran"])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher runs on Linux")
-async def test_a_steps_own_file_is_not_copied_to_the_scripts(tmp_path):
+async def test_a_steps_own_file_is_not_copied_to_the_scripts(folder):
     body = "#!/bin/sh\necho before\nsrun -o both echo step\n"
     options = "-D /data -o both --open-mode=append"
-    [(pod, lines)] = local_pods(draft(body, options, claim="data"), tmp_path)
+    [(pod, lines)] = local_pods(draft(body, options, claim="data"), folder)
     assert (await pod.run(), sorted(lines)) == (0, ["before", "step"])
-    assert sorted((tmp_path / "claims/team/data/both").read_text().split()) == ["before", "step"]
+    assert sorted((folder / "claims/team/data/both").read_text().split()) == ["before", "step"]
 
 
 @pytest.mark.full
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher runs on Linux")
-async def test_a_step_ends_at_its_own_time_limit_and_the_script_goes_on(tmp_path):
-    [(pod, lines)] = local_pods(draft("#!/bin/sh\nsrun -t 0:01 sleep 600\necho $?\n"), tmp_path)
+async def test_a_step_ends_at_its_own_time_limit_and_the_script_goes_on(folder):
+    [(pod, lines)] = local_pods(draft("#!/bin/sh\nsrun -t 0:01 sleep 600\necho $?\n"), folder)
     assert await pod.run() == 0
     assert lines[-2:] == ["*** STEP 7.0 CANCELLED DUE TO TIME LIMIT ***", "143"]

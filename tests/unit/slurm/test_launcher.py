@@ -2,8 +2,6 @@
 
 import asyncio
 import base64
-import shutil
-import subprocess
 import sys
 from dataclasses import replace
 
@@ -15,23 +13,6 @@ from tests.unit.slurm.support import draft, local_pods
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher runs on Linux")
 
 NASTY = """a b 'c' "d" $(touch pwned) `touch pwned` ; \\ * $HOME é"""
-
-
-def _debians_busybox():
-    found = shutil.which("busybox")
-    usage = found and subprocess.run([found, "nc", "--help"], capture_output=True, text=True)
-    return found if usage and "[-f FILE|IPADDR PORT]" in usage.stdout + usage.stderr else None
-
-
-_BOTH = ["busybox", pytest.param("stand-in", marks=pytest.mark.full)]
-
-
-@pytest.fixture(params=_BOTH if _debians_busybox() else ["stand-in"])
-def folder(request, tmp_path):
-    if request.param == "busybox":
-        (tmp_path / "tools").mkdir()
-        (tmp_path / "tools" / "busybox").symlink_to(_debians_busybox())
-    return tmp_path
 
 
 def data(folder):

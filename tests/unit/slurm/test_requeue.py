@@ -36,16 +36,17 @@ async def run(folder, body, options=""):
 
 
 @on_linux
-async def test_a_requeue_stops_the_script_and_no_node_counts_as_finished(tmp_path):
+async def test_a_requeue_stops_the_script_and_no_node_counts_as_finished(folder):
     body = (
         "srun -n1 sh -c 'scontrol requeue $SLURM_JOB_ID && echo asked; exec sleep 600' 2>/dev/null"
     )
-    codes, log = await run(tmp_path, body, "-N2")
+    codes, log = await run(folder, body, "-N2")
     assert codes == [REQUEUE_EXIT_CODE] * 2
     assert (log[0], log[-1]) == ("asked", "*** JOB 7 CANCELLED DUE TO JOB REQUEUE ***")
 
 
 @on_linux
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("body", "options", "code"),
     [
@@ -55,8 +56,8 @@ async def test_a_requeue_stops_the_script_and_no_node_counts_as_finished(tmp_pat
         (f"exit {REQUEUE_EXIT_CODE}", "", REQUEUE_EXIT_CODE + 1),
     ],
 )
-async def test_only_scontrol_requeues_a_job_and_only_its_own(tmp_path, body, options, code):
-    assert (await run(tmp_path, body, options))[0] == [code]
+async def test_only_scontrol_requeues_a_job_and_only_its_own(folder, body, options, code):
+    assert (await run(folder, body, options))[0] == [code]
 
 
 def test_the_time_limit_counts_only_while_kfleet_sees_the_requeues():
@@ -118,11 +119,11 @@ def test_moments_are_read_in_slurms_forms(text, past, moment):
 
 
 @on_linux
-async def test_a_task_of_a_spread_array_counts_its_own_restarts(tmp_path):
+async def test_a_task_of_a_spread_array_counts_its_own_restarts(folder):
     drafted = draft("#!/bin/sh\necho $SLURM_RESTART_COUNT\n", "-a 0-3")
     stopped = {"valueFrom": None, "value": "1-2;2"}
     for entry in main_container(drafted.job)["env"]:
         entry |= stopped if entry["name"] == "KFLEET_INTERRUPTED" else {}
-    pods = local_pods(drafted, tmp_path)
+    pods = local_pods(drafted, folder)
     await asyncio.gather(*(pod.run() for pod, _ in pods))
     assert [lines for _, lines in pods] == [["0"], ["1"], ["2"], ["0"]]

@@ -113,7 +113,7 @@ def test_each_task_has_the_worker_that_runs_it_or_finished_it():
         (summary([("cloud", "1-3", 0)], succeeded=1, completedIndexes="0"), State.RUNNING),
         (summary([("cloud", "0-3", 1), ("gpu", "4-5", 1)], lost="gpu"), State.RUNNING),
         (summary([("gpu", "4-5", 1)], lost="gpu"), State.WORKER_LOST),
-        (summary([], [("gpu", "0-9")], completedIndexes="0-9"), State.QUEUED),
+        (summary([], [("gpu", "0-9")], completedIndexes="0-9", succeeded=10), State.RUNNING),
         (summarize(array(active=3, ready=1), placed()), State.RUNNING),
     ],
 )
