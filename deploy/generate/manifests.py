@@ -7,7 +7,7 @@ import yaml
 
 from deploy.generate.files import CHART, MANIFESTS, Files, as_yaml
 from dispatcher.api.keys import SYSTEM_NAMESPACE
-from dispatcher.api.kinds import CRD
+from dispatcher.api.kinds import CRD, PERSISTENT_VOLUME_CLAIM
 from dispatcher.api.objects import Json
 from dispatcher.server.rbac.shipped_roles import ACCOUNTS
 
@@ -37,5 +37,9 @@ async def build(helm: Path) -> Files:
         objects = await render(helm, f"--set=role={role}")
         crds = [obj for obj in objects if obj["kind"] == CRD.name]
         files[MANIFESTS / "base" / "crds.yaml"] = as_yaml(*crds)
-        files[MANIFESTS / role / "kfleet.yaml"] = as_yaml(*(e for e in objects if e not in crds))
+        # Deleting kfleet.yaml uninstalls, and must not take users' results with it.
+        if claims := [obj for obj in objects if obj["kind"] == PERSISTENT_VOLUME_CLAIM.name]:
+            files[MANIFESTS / role / "claim.yaml"] = as_yaml(*claims)
+        rest = (obj for obj in objects if obj not in crds and obj not in claims)
+        files[MANIFESTS / role / "kfleet.yaml"] = as_yaml(*rest)
     return files

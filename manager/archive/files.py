@@ -41,9 +41,8 @@ def setup(archive: Archive) -> None:
     archive.route("GET", f"{scope}/outputs", files.list_outputs, params=("continue",))
     archive.route("GET", scope + "/outputs/{name}", files.get_outputs, params=("role", "tasks"))
     archive.route("DELETE", scope + "/outputs/{name}", files.delete_outputs)
-    # Tools that list every resource of a cluster ask for these.
     for resource in ("blocks", "uploads", "outputs"):
-        archive.route("GET", f"/{resource}", _nothing_across_namespaces)
+        archive.route("GET", f"/{resource}", _name_a_namespace)
 
 
 class Files:
@@ -78,7 +77,7 @@ class Files:
         """Answers with as many of the first blocks as fit in one batch. The client verifies."""
         space = self._store.space(call.namespace)
         if "names" not in call.query:
-            return await _nothing_across_namespaces(call)
+            raise ApiError(400, "BadRequest", "name the blocks with the parameter names")
         names = call.query["names"].split(",")[:MAX_BATCH]
         if call.query.get("verify"):
             await all_in_order(space.block, names[:1])
@@ -228,5 +227,5 @@ def _list_of(kind: Kind, items: list[Json], more: str) -> web.Response:
     return json_response(header | {"metadata": {"continue": more}, "items": items})
 
 
-async def _nothing_across_namespaces(_: Call) -> web.Response:
-    return json_response({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": []})
+async def _name_a_namespace(_: Call) -> web.Response:
+    raise ApiError(400, "BadRequest", "stored files are listed for one namespace at a time")

@@ -129,6 +129,9 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: status.podIP
+            # /tmp is small and in memory, and a large query sorts in temporary files.
+            - name: SQLITE_TMPDIR
+              value: /var/lib/kfleet
             {{- with $archive.databaseSecret }}
             - name: KFLEET_DATABASE_URL
               valueFrom:
@@ -136,7 +139,7 @@ spec:
                   name: {{ quote . }}
                   key: url
             {{- end }}
-            {{- with concat .Values.env $archive.env }}
+            {{- with concat (.Values.env | default list) ($archive.env | default list) }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
           {{- with $archive.storeSecret }}

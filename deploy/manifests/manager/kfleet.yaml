@@ -82,24 +82,6 @@ metadata:
 data:
   image: kfleet:0.2.0
 ---
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: kfleet-archive
-  namespace: kueue-system
-  labels:
-    app.kubernetes.io/name: kfleet
-    app.kubernetes.io/component: archive
-    app.kubernetes.io/version: 0.2.0
-  annotations:
-    helm.sh/resource-policy: keep
-spec:
-  accessModes:
-  - ReadWriteOnce
-  resources:
-    requests:
-      storage: 100Gi
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -1609,6 +1591,8 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: status.podIP
+        - name: SQLITE_TMPDIR
+          value: /var/lib/kfleet
         ports:
         - name: probes
           containerPort: 8081

@@ -88,6 +88,7 @@ async def test_a_profile_a_manifest_and_sbatch_all_upload(
     uploaded = (await member("upload", ".")).stdout.strip()
     made = await client.list(JOB, namespace)
     assert [annotations_of(job)[keys.UPLOAD] for job in made] == [uploaded] * 3
+    assert uploaded in await fleet.manager.kubectl("get", "uploads", f"--namespace={namespace}")
 
 
 @pytest.mark.full
@@ -99,4 +100,3 @@ async def test_a_namespaces_annotation_sets_its_quota(fleet, namespace, session,
     assert "filled its quota of 1 MiB" in await member.refusal("upload", ".", expect=1)
     assert await fleet.archive.metric("kfleet_archive_refused_writes_total", reason="QuotaExceeded")
     assert "kfleet_leader" not in await fleet.archive.metrics()
-    assert "upload.runs.kfleet.io" not in await fleet.manager.kubectl("get", "uploads", "-A")

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from deploy.generate import manifests
-from deploy.generate.files import CHART
+from deploy.generate.files import CHART, MANIFESTS
 from deploy.generate.manifests import HelmError, render, run_helm
 from deploy.generate.webhooks import served_webhooks
 from dispatcher.api.config import parse_configuration
@@ -136,6 +136,8 @@ async def test_the_archive_keeps_its_claim_unless_nothing_is_stored_there(helm):
     objects = await render(helm, NO_CRDS)
     claim = of_kind(objects, "PersistentVolumeClaim")["kfleet-archive"]
     assert claim["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
+    removed = (MANIFESTS / "manager/kfleet.yaml").read_text()
+    assert "kind: PersistentVolumeClaim" not in removed
     pod = of_kind(objects, "Deployment")["kfleet-archive"]["spec"]["template"]
     assert {"claimName": "kfleet-archive"} in [
         volume.get("persistentVolumeClaim") for volume in pod["spec"]["volumes"]
