@@ -146,7 +146,18 @@ def _build_batch_job(namespace, name, queue="", *, workers=2, **options):
     return build_job(namespace, name, queue, pods=1 + workers, **options)
 
 
+def build_pod_job(namespace, name, queue="", *, workers=2, **options):
+    job = build_job(namespace, name, queue, **options)
+    template = job["spec"]["template"]
+    roles = [
+        {"name": "leader", "count": 1, "template": template},
+        {"name": "workers", "count": workers, "template": template},
+    ]
+    return clone(_with_metadata(build(kinds.POD_JOB, name, spec={"roles": roles}), job))
+
+
 BUILDERS = {
+    "pod": build_pod_job,
     "batch/job": _build_batch_job,
     "jobset.x-k8s.io/jobset": build_jobset,
     "kubeflow.org/pytorchjob": build_pytorch_job,

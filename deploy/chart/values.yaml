@@ -30,6 +30,7 @@ config:
       - kubeflow.org/pytorchjob
       - kubeflow.org/tfjob
       - kubeflow.org/xgboostjob
+      - pod
       - ray.io/raycluster
       - ray.io/rayjob
       - trainer.kubeflow.org/trainjob

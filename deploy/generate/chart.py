@@ -6,8 +6,8 @@ from dispatcher import __version__
 from dispatcher.api.definitions import build_crds, build_own_crds, build_template_crds
 from dispatcher.api.keys import SYSTEM_NAMESPACE
 from dispatcher.api.objects import Json
+from dispatcher.server.rbac import plain_pods, virtual_nodes
 from dispatcher.server.rbac import shipped_roles as roles
-from dispatcher.server.rbac import virtual_nodes
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import merged_rules
 from dispatcher.webhooks.endpoint import Endpoint
@@ -62,13 +62,15 @@ def _rules() -> Json:
             for role in (*roles.ACCOUNTS, "archive")
         },
         "podPolicies": {
-            role: [body for _, body in pod_policy(account, _RELEASE_NAMESPACE)]
+            role: [
+                body
+                for _, body in (*pod_policy(account, _RELEASE_NAMESPACE), *plain_pods.policies())
+            ]
             for role, account in roles.ACCOUNTS.items()
         },
         "virtualNodes": {
             "manager": merged_rules(virtual_nodes.MANAGER_RULES),
             "certificates": merged_rules(virtual_nodes.CERTIFICATE_RULES),
-            "users": merged_rules(virtual_nodes.USER_RULES),
             "policies": [
                 body
                 for _, body in virtual_nodes.policies(roles.ACCOUNTS["manager"], _RELEASE_NAMESPACE)

@@ -26,7 +26,6 @@ _SECTIONS = {
     "With `virtualNodes.enabled`": {
         "The manager": virtual_nodes.MANAGER_RULES,
         "The manager, as an approver for `signerName`": virtual_nodes.CERTIFICATE_RULES,
-        "Batch users and administrators": virtual_nodes.USER_RULES,
     },
     "Every user": roles.EVERYONE | roles.HISTORY_READER_FEATURES,
     "`kfleet-remote`, across a worker": {

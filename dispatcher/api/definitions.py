@@ -8,6 +8,7 @@ from dispatcher.api.crds.cluster_queue import ClusterQueue
 from dispatcher.api.crds.cohort import Cohort
 from dispatcher.api.crds.local_queue import LocalQueue
 from dispatcher.api.crds.multikueue import MultiKueueCluster, MultiKueueConfig
+from dispatcher.api.crds.pod_job import PodJob
 from dispatcher.api.crds.priority_class import WorkloadPriorityClass
 from dispatcher.api.crds.provisioning import ProvisioningRequestConfig
 from dispatcher.api.crds.resource_flavor import ResourceFlavor
@@ -32,7 +33,7 @@ RESOURCES: tuple[type[Resource], ...] = (
     Workload,
     WorkloadPriorityClass,
 )
-OWN_RESOURCES: tuple[type[Resource], ...] = (Budget,)
+OWN_RESOURCES: tuple[type[Resource], ...] = (Budget, PodJob)
 
 
 def build_crds(*, conversion: Json | None, serve_v1beta1_workloads: bool) -> list[Json]:

@@ -20,6 +20,16 @@ PRIORITY_CLASS = "kueue.x-k8s.io/priority-class"
 PROVISIONING_CONTROLLER = "kueue.x-k8s.io/provisioning-request"
 QUEUE_NAME = "kueue.x-k8s.io/queue-name"
 
+# Plain Pods: Kueue's gate and its keys for pod groups, and on a copy, the UID of the user's Pod.
+ADMISSION_GATE = "kueue.x-k8s.io/admission"
+POD_GROUP = "kueue.x-k8s.io/pod-group-name"
+POD_GROUP_FAST_ADMISSION = "kueue.x-k8s.io/pod-group-fast-admission"
+POD_GROUP_SERVING = "kueue.x-k8s.io/pod-group-serving"
+POD_GROUP_SIZE = "kueue.x-k8s.io/pod-group-total-count"
+RETRIABLE_IN_GROUP = "kueue.x-k8s.io/retriable-in-group"
+ROLE_HASH = "kueue.x-k8s.io/role-hash"
+MEMBER = "kfleet.io/member"
+
 # Topology: what a pod template asks for, and what marks the pods that are placed.
 PREFERRED_TOPOLOGY = "kueue.x-k8s.io/podset-preferred-topology"
 REQUIRED_TOPOLOGY = "kueue.x-k8s.io/podset-required-topology"

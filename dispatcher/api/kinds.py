@@ -81,6 +81,9 @@ PERSISTENT_VOLUME_CLAIM: Kind[types.PersistentVolumeClaim] = Kind(
     "", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", True
 )
 POD: Kind[types.Pod] = Kind("", "v1", "Pod", "pods", True)
+QUEUED_POD: Kind[types.Pod] = Kind("", "v1", "Pod", "pods", True)
+"""The plain Pods that are queued. They have a cache of their own."""
+POD_JOB: Kind[types.AnyJob] = Kind("kfleet.io", "v1alpha1", "PodJob", "podjobs", True)
 POD_TEMPLATE: Kind[types.PodTemplate] = Kind("", "v1", "PodTemplate", "podtemplates", True)
 SECRET: Kind[types.Secret] = Kind("", "v1", "Secret", "secrets", True)
 SERVICE: Kind[types.Service] = Kind("", "v1", "Service", "services", True)

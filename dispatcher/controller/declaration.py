@@ -138,6 +138,11 @@ def own_key(_old: Stored | None, new: Stored | None) -> list[Key]:
     return [new.key] if new else []
 
 
+def changed_key(old: Stored | None, new: Stored | None) -> list[Key]:
+    """As `own_key`, but also for an object that was deleted."""
+    return [stored.key for stored in (new or old,) if stored]
+
+
 def own_name(_old: Stored | None, new: Stored | None) -> list[str]:
     """As `own_key`, for a controller whose keys are the names of cluster-scoped objects."""
     return [new.key[1]] if new else []

@@ -10,6 +10,7 @@ from dispatcher.integrations.declared import DeclaredKind
 from dispatcher.integrations.jobset import JobSet
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.kubeflow import SIMPLE_KINDS, MPIJob
+from dispatcher.integrations.pod_job import PodJob
 from dispatcher.integrations.pytorch_job import PyTorchJob
 from dispatcher.integrations.ray import RayCluster, RayJob
 from dispatcher.integrations.train_job import TrainJob
@@ -23,6 +24,7 @@ BUILT_IN_KINDS: tuple[JobKind, ...] = (
     RayCluster(),
     MPIJob(),
     *SIMPLE_KINDS,
+    PodJob(),
 )
 JOB_KINDS: dict[str, JobKind] = {job_kind.framework: job_kind for job_kind in BUILT_IN_KINDS}
 """By framework. It gains the configuration's kinds at start, so read it late and keep no copy."""

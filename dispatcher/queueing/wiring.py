@@ -4,7 +4,7 @@ With `--no-admission`, a stock Kueue makes the Workloads, admits them and starts
 lists here are where that leaves kfleet's own parts out.
 """
 
-from dispatcher.api.kinds import JOB
+from dispatcher.api.kinds import JOB, POD_JOB
 from dispatcher.controller.declaration import AnyController
 from dispatcher.queueing.admission.cycle import Admission, DispatchHook
 from dispatcher.queueing.disruptions import disruption_controllers
@@ -12,11 +12,13 @@ from dispatcher.queueing.exported_values import exported_values_controller, secr
 from dispatcher.queueing.interactive_jobs import interactive_jobs_controller
 from dispatcher.queueing.job_controller import job_controller, workload_controller
 from dispatcher.queueing.numbered_jobs import numbered_jobs_controller
+from dispatcher.queueing.plain_pods import plain_pods_controller
 from dispatcher.queueing.provisioning import provisioning_controllers
 from dispatcher.queueing.retention import retention_controllers
 from dispatcher.queueing.settings import lifecycle_settings
 from dispatcher.server.process import Process
 from dispatcher.webhooks import forgery, job_edits, jobs, keys, managed_fields, objects, policy
+from dispatcher.webhooks.pods import pod_webhook
 from dispatcher.webhooks.time_limits import time_limit_webhooks
 from dispatcher.webhooks.unqueued_kinds import refusal_webhook
 from dispatcher.webhooks.webhook import Webhook
@@ -34,6 +36,8 @@ def controllers(process: Process, dispatch: DispatchHook | None = None) -> list[
             *provisioning_controllers(view),
             *retention_controllers(view, process.configuration),
         ]
+    if queues_pods(process):
+        listed.append(plain_pods_controller(view))
     if _queues_batch_jobs(process):
         listed.append(numbered_jobs_controller(view, admits=admits))
         listed.append(interactive_jobs_controller(view, admits=admits))
@@ -63,9 +67,17 @@ def webhooks(process: Process) -> list[Webhook]:
         listed += jobs.routing_webhooks(cluster, settings, job_kinds)
         listed += job_edits.edit_webhooks(cluster.view, job_kinds)
     listed += forgery.reserved_key_webhooks(job_kinds)
+    if queues_pods(process):
+        has_virtual_nodes = configuration.kfleet.virtual_nodes.enabled
+        listed.append(pod_webhook(cluster, has_virtual_nodes=has_virtual_nodes))
     if _queues_batch_jobs(process) and (process.admission or settings.manager):
         listed.append(secret_check_webhook(cluster, is_manager=settings.manager))
     return listed
+
+
+def queues_pods(process: Process) -> bool:
+    """Beside a stock Kueue, plain Pods are left to it."""
+    return process.admission and any(job_kind.kind is POD_JOB for job_kind in process.job_kinds)
 
 
 def _queues_batch_jobs(process: Process) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from dispatcher.api import keys
-from dispatcher.api.kinds import CONFIG_MAP, JOB
+from dispatcher.api.kinds import CONFIG_MAP, JOB, POD_JOB
 from dispatcher.api.metadata.exports import SENT
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.api.types import AnyJob, Job, MutableAnyJob, MutableJob, Object
@@ -71,6 +71,8 @@ async def resubmit_job(
     """Returns the new job. `reference` may choose among an array's tasks, as `12_[3,7]` does."""
     first = await find_live_or_recorded(session, reference)
     require_queued(first)
+    if first.job_kind.kind is POD_JOB:
+        raise usage_error(f"{first.name} stands for plain Pods", "Create the Pods again.")
     if not has_manifest(first):
         raise KfleetError(
             f"job {first.name} was deleted before the archive could keep its manifest"

@@ -22,7 +22,7 @@ from dispatcher.api.objects import Json
 from dispatcher.kube.client import path_of
 from dispatcher.kube.tokens import request_token
 from dispatcher.server.options import Role
-from dispatcher.server.rbac import remote_account, shipped_roles, virtual_nodes
+from dispatcher.server.rbac import plain_pods, remote_account, shipped_roles, virtual_nodes
 from dispatcher.server.rbac.admission_policies import pod_policy
 from dispatcher.server.rbac.roles import (
     REMOTE_ACCOUNT,
@@ -189,13 +189,11 @@ class SandboxCluster(ControlPlane):
         rules = shipped_roles.process_rules(role)
         rules += shipped_roles.rules_of(shipped_roles.OUTSIDE_A_CLUSTER)
         token = await self.create_token(account, rules)
-        for kind, body in pod_policy(account, SYSTEM_NAMESPACE):
+        for kind, body in (*pod_policy(account, SYSTEM_NAMESPACE), *plain_pods.policies()):
             await self.client.apply(kind, body)
         if role == "manager":
             for name in shipped_roles.CLUSTER_ROLES:
-                is_for_jobs = name in (shipped_roles.BATCH_USER, shipped_roles.BATCH_ADMIN)
-                more = virtual_nodes.USER_RULES if is_for_jobs else []
-                await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name, *more))
+                await self.client.apply(CLUSTER_ROLE, shipped_roles.cluster_role(name))
             await self._allow_virtual_nodes(account)
             reader = build(ROLE_BINDING, account, "kube-system")
             reader["roleRef"] = {"kind": ROLE.name, "name": shipped_roles.FRONT_PROXY_READER}

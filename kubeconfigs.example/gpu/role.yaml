@@ -38,6 +38,7 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
   - get
   - watch
@@ -68,6 +69,13 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - create
+  - delete
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
   verbs:
   - create
   - delete
@@ -244,6 +252,16 @@ spec:
       - CREATE
       - DELETE
     - apiGroups:
+      - kfleet.io
+      apiVersions:
+      - '*'
+      resources:
+      - podjobs
+      scope: '*'
+      operations:
+      - CREATE
+      - DELETE
+    - apiGroups:
       - trainer.kubeflow.org
       apiVersions:
       - '*'
@@ -287,9 +305,12 @@ spec:
       - '*'
       resources:
       - pods
-      - persistentvolumeclaims
+      - configmaps
+      - secrets
+      - services
       scope: '*'
       operations:
+      - CREATE
       - DELETE
     - apiGroups:
       - ''
@@ -305,12 +326,9 @@ spec:
       apiVersions:
       - '*'
       resources:
-      - configmaps
-      - secrets
-      - services
+      - persistentvolumeclaims
       scope: '*'
       operations:
-      - CREATE
       - DELETE
     - apiGroups:
       - kueue.x-k8s.io
@@ -578,6 +596,14 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
   verbs:
   - get
   - list

@@ -53,6 +53,7 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
   - get
   - watch
@@ -83,6 +84,13 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - create
+  - delete
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
   verbs:
   - create
   - delete
@@ -259,6 +267,16 @@ spec:
       - CREATE
       - DELETE
     - apiGroups:
+      - kfleet.io
+      apiVersions:
+      - '*'
+      resources:
+      - podjobs
+      scope: '*'
+      operations:
+      - CREATE
+      - DELETE
+    - apiGroups:
       - trainer.kubeflow.org
       apiVersions:
       - '*'
@@ -302,9 +320,12 @@ spec:
       - '*'
       resources:
       - pods
-      - persistentvolumeclaims
+      - configmaps
+      - secrets
+      - services
       scope: '*'
       operations:
+      - CREATE
       - DELETE
     - apiGroups:
       - ''
@@ -320,12 +341,9 @@ spec:
       apiVersions:
       - '*'
       resources:
-      - configmaps
-      - secrets
-      - services
+      - persistentvolumeclaims
       scope: '*'
       operations:
-      - CREATE
       - DELETE
     - apiGroups:
       - kueue.x-k8s.io
@@ -593,6 +611,14 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
   verbs:
   - get
   - list

@@ -6,4 +6,6 @@ for each marked remote pod. `kubelet.py` answers for those Nodes' kubelets, to t
 
 Nothing flows from a mirror to its worker, with one exception: `deletions.py` passes on a deletion
 that a user asks for. Dispatch never reads a mirror or a virtual Node.
+
+`plain_pods.py` runs users' own Pods on workers. Each of those is its own mirror.
 """

@@ -30,7 +30,7 @@ from dispatcher.api.objects import (
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.types import AnyJob, Pod
 from dispatcher.controller.cluster import Cluster
-from dispatcher.controller.declaration import Controller, Watch, WorkerHealth
+from dispatcher.controller.declaration import Controller, Watch, WorkerHealth, changed_key
 from dispatcher.controller.executor import REFUSED, Context, Executor, Get, Operation
 from dispatcher.integrations.kind import JobKind
 from dispatcher.integrations.pods import is_live
@@ -93,7 +93,7 @@ class Mirrors:
             "mirror-pods",
             self._decide,
             [
-                Watch(MIRROR, _own_key, labels=keys.MIRROR),
+                Watch(MIRROR, changed_key, labels=keys.MIRROR),
                 Watch(
                     MARKED_POD,
                     self._real_changed,
@@ -120,7 +120,7 @@ class Mirrors:
             self._mirrored[job_uid].discard(old.uid)
             if not self._mirrored[job_uid]:
                 del self._mirrored[job_uid]
-        return _own_key(old, new)
+        return changed_key(old, new)
 
     def _decide(self, key: Key, now: float) -> Sequence[Operation]:
         mirror = self._view.get(MIRROR, *key)
@@ -235,7 +235,3 @@ def _lives_on(pod: Pod | None, uid: str) -> bool:
 
 def _remote_uid(mirror: Pod) -> str:
     return annotations_of(mirror).get(keys.REMOTE_UID, "")
-
-
-def _own_key(old: Stored | None, new: Stored | None) -> list[Key]:
-    return [stored.key for stored in (new or old,) if stored]

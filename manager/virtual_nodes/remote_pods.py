@@ -39,4 +39,5 @@ class RemotePods:
         if real is None or by_job(real) != by_job(mirror):
             return None
         is_same = uid_of(real) == annotations_of(mirror).get(keys.REMOTE_UID)
-        return Target(placed, worker, client, real) if is_same else None
+        is_copy = uid_of(mirror) == annotations_of(real).get(keys.MEMBER)
+        return Target(placed, worker, client, real) if is_same or is_copy else None

@@ -5,6 +5,7 @@ from functools import partial
 
 from dispatcher.controller.declaration import AnyController
 from dispatcher.controller.runtime import Runtime
+from dispatcher.queueing.wiring import queues_pods
 from dispatcher.server.errors import FatalError
 from dispatcher.server.http import serving
 from dispatcher.server.process import Process
@@ -19,6 +20,7 @@ from manager.virtual_nodes.deletions import deletion_webhook
 from manager.virtual_nodes.kubelet import Kubelet
 from manager.virtual_nodes.mirrors import Mirrors
 from manager.virtual_nodes.nodes import VirtualNodes
+from manager.virtual_nodes.plain_pods import PlainPods
 from manager.virtual_nodes.remote_pods import RemotePods
 
 POD_IP = "KFLEET_POD_IP"
@@ -57,4 +59,7 @@ def setup(process: Process, workers: Workers, reach: PodReach) -> None:
     process.add_webhook(deletion_webhook(cluster, remote_pods))
     mirrors = Mirrors(view, workers, job_kinds, settings.max_pods_per_job)
     controllers: list[AnyController] = [nodes.controller(), mirrors.controller()]
+    if queues_pods(process):
+        origin = process.configuration.multi_kueue.origin
+        controllers.append(PlainPods(view, workers, origin).controller())
     process.when_leading("virtual Nodes", Runtime(controllers, cluster, process.clock, workers).run)

@@ -33,6 +33,8 @@ async def shell(arguments):
 
 async def test(arguments):
     await downloads.download()
+    if any(argument.startswith("-m") for argument in arguments):
+        await downloads.install_clients()
     async with supervisor.nodes():
         tests = "--override-ini=testpaths=tests/nodes"
         return await supervisor.run_inside(sys.executable, "-m", "pytest", tests, *arguments)

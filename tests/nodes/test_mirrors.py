@@ -19,6 +19,7 @@ from kfleet.sandbox.waiting import eventually
 from tests.e2e.support.pseudo_terminal import pseudo_terminal
 from tests.nodes.harness.access import SERVING, environment, fetch_through
 from tests.nodes.harness.commands import attempt, run
+from tests.nodes.harness.layout import CLIENTS
 from tests.nodes.harness.user import SECONDS
 
 pytestmark = [pytest.mark.full, pytest.mark.usefixtures("virtual_nodes")]
@@ -50,7 +51,7 @@ async def ready_mirror(member, name, other_than=None):
 async def test_kubectl_works_on_a_dispatched_job_for_its_team_alone(member, neighbour, tmp_path):
     await member.kubectl("create", "-f", "-", stdin=job("a", SERVING))
     await member.kubectl(
-        "create", "-f", "-", stdin=job("b", "read line; echo got $line", stdin=True)
+        "create", "-f", "-", stdin=job("b", "read line; echo got $line", stdin=True, stdinOnce=True)
     )
     pod, env = name_of(await ready_mirror(member, "a")), environment(member)
     async with pseudo_terminal("kubectl", "logs", "-f", "job/a", env=env) as follower:
@@ -82,6 +83,19 @@ async def test_kubectl_works_on_a_dispatched_job_for_its_team_alone(member, neig
         )
     await member.kubectl("delete", "pod", pod)
     assert not await member.running_pods("a")
+
+
+async def test_stern_and_k9s_show_a_dispatched_pods_log(member, tmp_path):
+    await member.kubectl("create", "-f", "-", stdin=job("a", SERVING))
+    pod = name_of(await ready_mirror(member, "a"))
+    env = environment(member) | {"HOME": str(tmp_path), "TERM": "xterm"}
+    async with pseudo_terminal(CLIENTS / "bin/stern", "job/a", env=env) as stern:
+        await stern.shows("serving", timeout=20)
+    async with pseudo_terminal(CLIENTS / "bin/k9s", "--splashless", "-c", "pods", env=env) as k9s:
+        k9s.resize(40, 200)
+        await k9s.shows(pod, timeout=20)
+        k9s.type("l")
+        await k9s.shows("serving", timeout=20)
 
 
 async def test_a_client_that_watches_only_pods_sees_each_one_end(member):

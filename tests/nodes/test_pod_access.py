@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from dispatcher.api import kinds
+from kfleet.sandbox.manifests import build
 from tests.e2e.support.pseudo_terminal import pseudo_terminal
 from tests.nodes.harness.access import SERVING, environment, fetch_through
 
@@ -26,7 +28,16 @@ async def test_a_member_gets_a_shell_files_and_a_port(member, tmp_path):
 
 
 @pytest.mark.full
-async def test_terminals_work_and_another_team_is_refused(member, neighbour):
+async def test_terminals_work_and_another_team_is_refused(fleet, member, neighbour):
+    # Slurm's options ask for whole CPUs, and a node here has less than two to spare.
+    container = {"name": "main", "image": "busybox", "resources": {"requests": {"cpu": "50m"}}}
+    pod = {"spec": {"restartPolicy": "Never", "containers": [container]}}
+    modes = {"supportedModes": [{"name": "Slurm", "template": "shell"}]}
+    for kind, fields in (
+        (kinds.JOB_TEMPLATE, {"template": {"spec": {"template": pod}}}),
+        (kinds.APPLICATION_PROFILE, {"spec": modes}),
+    ):
+        await fleet.manager.client.apply(kind, build(kind, "shell", member.namespace, **fields))
     await member.submit("a")
     async with pseudo_terminal(
         *KFLEET, "exec", "a", "-it", "--", "sh", env=environment(member)
@@ -34,7 +45,7 @@ async def test_terminals_work_and_another_team_is_refused(member, neighbour):
         await shell.behaves_like_a_local_shell()
     for command in (
         ("submit", "--image=busybox", "--cpu=50m", "-it"),
-        ("srun", "--image=busybox", "--pty", "sh"),
+        ("srun", "--profile=shell", "--pty", "sh"),
     ):
         async with pseudo_terminal(*KFLEET, *command, env=environment(member)) as shell:
             await shell.behaves_like_a_local_shell()

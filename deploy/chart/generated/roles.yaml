@@ -32,9 +32,16 @@ processes:
       - pods
       verbs:
       - delete
+      - get
       - list
       - patch
       - watch
+    - apiGroups:
+      - ''
+      resources:
+      - pods/status
+      verbs:
+      - patch
     - apiGroups:
       - ''
       resources:
@@ -172,8 +179,26 @@ processes:
       - kfleet.io
       resources:
       - budgets/status
+      - podjobs/status
       verbs:
       - patch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs/finalizers
+      verbs:
+      - update
     - apiGroups:
       - kubeflow.org
       resources:
@@ -424,6 +449,7 @@ processes:
       - pods
       verbs:
       - delete
+      - get
       - list
       - patch
       - watch
@@ -434,6 +460,12 @@ processes:
       verbs:
       - create
       - get
+    - apiGroups:
+      - ''
+      resources:
+      - pods/status
+      verbs:
+      - patch
     - apiGroups:
       - ''
       resources:
@@ -539,6 +571,29 @@ processes:
       - jobset.x-k8s.io
       resources:
       - jobsets/status
+      verbs:
+      - patch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs
+      verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - watch
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs/finalizers
+      verbs:
+      - update
+    - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs/status
       verbs:
       - patch
     - apiGroups:
@@ -822,6 +877,14 @@ processes:
       verbs:
       - patch
     - apiGroups:
+      - kfleet.io
+      resources:
+      - podjobs
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
       - kubeflow.org
       resources:
       - jaxjobs
@@ -911,6 +974,7 @@ podPolicies:
           - '*'
           resources:
           - pods
+          - pods/status
           scope: '*'
           operations:
           - DELETE
@@ -929,9 +993,10 @@ podPolicies:
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-manager"
       validations:
       - expression: request.operation == "CONNECT" || oldObject.metadata.?ownerReferences.orValue([]).exists(
-          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
-          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
-          in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
+          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob","PodJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/managed"
+          in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid" in oldObject.metadata.?labels.orValue({})
+          || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
       - expression: request.operation != "UPDATE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
@@ -949,6 +1014,56 @@ podPolicies:
       name: kfleet-manager
     spec:
       policyName: kfleet-manager
+      validationActions:
+      - Deny
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-batch-user-pods
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - CREATE
+          - UPDATE
+      matchConditions:
+      - name: confined
+        expression: '!(authorizer.group('''').resource(''pods'').check(''create'').allowed() || authorizer.group(''apps'').resource(''replicasets'').namespace(request.namespace).check(''create'').allowed())'
+      - name: user
+        expression: authorizer.group('kfleet.io').resource('podjobs').namespace(request.namespace).check('patch').allowed()
+          && !authorizer.group('kfleet.io').resource('podjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+      validations:
+      - expression: request.operation != "CREATE" || "kueue.x-k8s.io/queue-name" in object.metadata.?labels.orValue({})
+          && object.spec.?schedulingGates.orValue([]).exists( gate, gate.name == "kueue.x-k8s.io/admission")
+        message: 'a pod of yours must be queued: give it the label kueue.x-k8s.io/queue-name, in a cluster
+          whose integrations.frameworks has pod'
+        reason: Forbidden
+      - expression: request.operation == "CREATE" || ["kfleet.io/job-uid","kueue.x-k8s.io/podset","kfleet.io/workload-uid","kfleet.io/mirror","kfleet.io/mirror-of","kueue.x-k8s.io/queue-name","kueue.x-k8s.io/managed","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/priority-class"].all(key,
+          object.metadata.?labels[?key] == oldObject.metadata.?labels[?key]) && ["kfleet.io/submitter","kueue.x-k8s.io/role-hash","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/workload"].all(key,
+          object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) && object.metadata.?ownerReferences
+          == oldObject.metadata.?ownerReferences && (!has(oldObject.metadata.ownerReferences) || object.metadata.?finalizers
+          == oldObject.metadata.?finalizers && oldObject.metadata.?labels.orValue({}).all(key, object.metadata.?labels[?key]
+          == oldObject.metadata.?labels[?key])) && oldObject.spec.?schedulingGates.orValue([]).all(gate,
+          !gate.name.startsWith("kueue.x-k8s.io/") || gate in object.spec.?schedulingGates.orValue([]))
+        message: you may not change what ties a pod to its queue or its job
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-batch-user-pods
+    spec:
+      policyName: kfleet-batch-user-pods
       validationActions:
       - Deny
   agent:
@@ -969,6 +1084,7 @@ podPolicies:
           - '*'
           resources:
           - pods
+          - pods/status
           scope: '*'
           operations:
           - DELETE
@@ -987,9 +1103,10 @@ podPolicies:
         expression: request.userInfo.username == "system:serviceaccount:RELEASE_NAMESPACE:kfleet-agent"
       validations:
       - expression: request.operation == "CONNECT" || oldObject.metadata.?ownerReferences.orValue([]).exists(
-          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
-          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid"
-          in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
+          o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob","PodJob"])
+          || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/managed"
+          in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid" in oldObject.metadata.?labels.orValue({})
+          || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
         message: kfleet may change or delete only the pods of jobs
         reason: Forbidden
       - expression: request.operation != "UPDATE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
@@ -1009,6 +1126,56 @@ podPolicies:
       policyName: kfleet-agent
       validationActions:
       - Deny
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata:
+      name: kfleet-batch-user-pods
+    spec:
+      failurePolicy: Fail
+      matchConstraints:
+        matchPolicy: Equivalent
+        namespaceSelector: {}
+        objectSelector: {}
+        resourceRules:
+        - apiGroups:
+          - ''
+          apiVersions:
+          - '*'
+          resources:
+          - pods
+          scope: '*'
+          operations:
+          - CREATE
+          - UPDATE
+      matchConditions:
+      - name: confined
+        expression: '!(authorizer.group('''').resource(''pods'').check(''create'').allowed() || authorizer.group(''apps'').resource(''replicasets'').namespace(request.namespace).check(''create'').allowed())'
+      - name: user
+        expression: authorizer.group('kfleet.io').resource('podjobs').namespace(request.namespace).check('patch').allowed()
+          && !authorizer.group('kfleet.io').resource('podjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+      validations:
+      - expression: request.operation != "CREATE" || "kueue.x-k8s.io/queue-name" in object.metadata.?labels.orValue({})
+          && object.spec.?schedulingGates.orValue([]).exists( gate, gate.name == "kueue.x-k8s.io/admission")
+        message: 'a pod of yours must be queued: give it the label kueue.x-k8s.io/queue-name, in a cluster
+          whose integrations.frameworks has pod'
+        reason: Forbidden
+      - expression: request.operation == "CREATE" || ["kfleet.io/job-uid","kueue.x-k8s.io/podset","kfleet.io/workload-uid","kfleet.io/mirror","kfleet.io/mirror-of","kueue.x-k8s.io/queue-name","kueue.x-k8s.io/managed","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/priority-class"].all(key,
+          object.metadata.?labels[?key] == oldObject.metadata.?labels[?key]) && ["kfleet.io/submitter","kueue.x-k8s.io/role-hash","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/workload"].all(key,
+          object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) && object.metadata.?ownerReferences
+          == oldObject.metadata.?ownerReferences && (!has(oldObject.metadata.ownerReferences) || object.metadata.?finalizers
+          == oldObject.metadata.?finalizers && oldObject.metadata.?labels.orValue({}).all(key, object.metadata.?labels[?key]
+          == oldObject.metadata.?labels[?key])) && oldObject.spec.?schedulingGates.orValue([]).all(gate,
+          !gate.name.startsWith("kueue.x-k8s.io/") || gate in object.spec.?schedulingGates.orValue([]))
+        message: you may not change what ties a pod to its queue or its job
+        reason: Forbidden
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata:
+      name: kfleet-batch-user-pods
+    spec:
+      policyName: kfleet-batch-user-pods
+      validationActions:
+      - Deny
 virtualNodes:
   manager:
   - apiGroups:
@@ -1026,7 +1193,6 @@ virtualNodes:
     - ''
     resources:
     - nodes/status
-    - pods/status
     verbs:
     - patch
   - apiGroups:
@@ -1039,6 +1205,12 @@ virtualNodes:
     - get
     - list
     - watch
+  - apiGroups:
+    - ''
+    resources:
+    - pods/binding
+    verbs:
+    - create
   - apiGroups:
     - rbac.authorization.k8s.io
     resources:
@@ -1061,13 +1233,6 @@ virtualNodes:
     - certificatesigningrequests/approval
     verbs:
     - update
-  users:
-  - apiGroups:
-    - ''
-    resources:
-    - pods
-    verbs:
-    - delete
   policies:
   - apiVersion: admissionregistration.k8s.io/v1
     kind: ValidatingAdmissionPolicy
@@ -1098,18 +1263,10 @@ virtualNodes:
           - '*'
           resources:
           - pods
+          - pods/binding
           scope: '*'
           operations:
           - CREATE
-        - apiGroups:
-          - ''
-          apiVersions:
-          - '*'
-          resources:
-          - pods/status
-          scope: '*'
-          operations:
-          - UPDATE
         - apiGroups:
           - certificates.k8s.io
           apiVersions:
@@ -1127,8 +1284,9 @@ virtualNodes:
           && (object == null || dyn(object).status.?allocatable.?pods.orValue("0") == "0")'
         message: kfleet may write only virtual Nodes, which have room for no pod
         reason: Forbidden
-      - expression: request.resource.resource != "pods" || dyn(object).spec.?nodeName.orValue("").endsWith(".virtual.kfleet.io")
-        message: kfleet may create and report only pods on virtual Nodes
+      - expression: 'request.resource.resource != "pods" || (request.?subResource.orValue("") == "binding"
+          ? dyn(object).target.name.endsWith(".virtual.kfleet.io") : dyn(object).spec.?nodeName.orValue("").endsWith(".virtual.kfleet.io"))'
+        message: kfleet may create and bind only pods on virtual Nodes
         reason: Forbidden
       - expression: request.resource.resource != "certificatesigningrequests" || dyn(object).spec.username
           == request.userInfo.username
@@ -1201,10 +1359,20 @@ unbound:
     - ''
     resources:
     - events
-    - pods
     verbs:
     - get
     - list
+    - watch
+  - apiGroups:
+    - ''
+    resources:
+    - pods
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
     - watch
   - apiGroups:
     - ''
@@ -1235,6 +1403,18 @@ unbound:
     - jobset.x-k8s.io
     resources:
     - jobsets
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - update
+    - watch
+  - apiGroups:
+    - kfleet.io
+    resources:
+    - podjobs
     verbs:
     - create
     - delete
@@ -1451,10 +1631,20 @@ unbound:
     resources:
     - events
     - namespaces
-    - pods
     verbs:
     - get
     - list
+    - watch
+  - apiGroups:
+    - ''
+    resources:
+    - pods
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
     - watch
   - apiGroups:
     - ''
@@ -1497,6 +1687,7 @@ unbound:
     - kfleet.io
     resources:
     - budgets
+    - podjobs
     verbs:
     - create
     - delete

@@ -46,8 +46,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -98,6 +98,16 @@ webhooks:
       - v1
       resources:
       - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
       operations:
       - CREATE
       - UPDATE
@@ -187,8 +197,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -291,53 +301,54 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -500,8 +511,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -559,8 +570,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -662,6 +673,16 @@ webhooks:
       - UPDATE
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -746,8 +767,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -798,6 +819,16 @@ webhooks:
       - v1
       resources:
       - paddlejobs
+      operations:
+      - CREATE
+      - UPDATE
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
       operations:
       - CREATE
       - UPDATE
@@ -895,8 +926,8 @@ webhooks:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -917,6 +948,15 @@ webhooks:
       - v1alpha2
       resources:
       - jobsets
+      operations:
+      - DELETE
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
       operations:
       - DELETE
   - rule:
@@ -1403,7 +1443,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1421,7 +1461,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1477,7 +1517,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1495,7 +1535,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1551,7 +1591,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1569,7 +1609,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1625,7 +1665,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1643,7 +1683,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1699,7 +1739,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1717,7 +1757,7 @@ webhooks:
         'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
         'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
         'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
-        'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
         'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
         'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
         'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
@@ -1856,6 +1896,16 @@ webhooks:
       operations:
       - CREATE
     unless: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    unless: pod
   - rule:
       apiGroups:
       - kubeflow.org
@@ -2131,6 +2181,16 @@ webhooks:
     if: jobset.x-k8s.io/jobset
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - UPDATE
+    if: pod
+  - rule:
+      apiGroups:
       - ray.io
       apiVersions:
       - v1
@@ -2219,6 +2279,17 @@ webhooks:
     if: kubeflow.org/paddlejob
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: pod
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -2286,14 +2357,14 @@ webhooks:
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
-    name: custom-jobs-d5dc0e.kfleet.io
+    name: custom-jobs-737977.kfleet.io
     admissionReviewVersions:
     - v1
     clientConfig:
       service:
         namespace: kueue-system
         name: kfleet-webhook
-        path: /mutate/custom-jobs-d5dc0e
+        path: /mutate/custom-jobs-737977
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
@@ -2313,54 +2384,55 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -2411,6 +2483,16 @@ webhooks:
       operations:
       - CREATE
     if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
   - rule:
       apiGroups:
       - kubeflow.org
@@ -2512,6 +2594,16 @@ webhooks:
     if: jobset.x-k8s.io/jobset
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
+  - rule:
+      apiGroups:
       - ray.io
       apiVersions:
       - v1
@@ -2585,6 +2677,16 @@ webhooks:
       operations:
       - UPDATE
     if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - UPDATE
+    if: pod
   - rule:
       apiGroups:
       - ray.io
@@ -2702,6 +2804,17 @@ webhooks:
       - CREATE
       - UPDATE
     if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: pod
   - rule:
       apiGroups:
       - kubeflow.org
@@ -3193,6 +3306,53 @@ webhooks:
   - agent
   - manager
   switches:
+  - always
+  - defaultLocalQueue
+  - manageJobsWithoutQueueName
+  - virtualNodes
+  rules:
+  - rule:
+      apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      resources:
+      - pods
+      operations:
+      - CREATE
+    if: pod
+  managedNamespacesOnly: false
+  namespaceExpressions: []
+  entry:
+    name: pods.kfleet.io
+    admissionReviewVersions:
+    - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kfleet-webhook
+        path: /mutate/pods
+    failurePolicy: Fail
+    matchPolicy: Equivalent
+    sideEffects: None
+    timeoutSeconds: 10
+    objectSelector:
+      matchExpressions:
+      - key: kueue.x-k8s.io/queue-name
+        operator: Exists
+    matchConditions:
+    - name: condition-1
+      expression: '!((object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+        && owner.kind in [''Job'', ''JobSet'', ''PyTorchJob'', ''TrainJob'', ''RayJob'', ''RayCluster'',
+        ''MPIJob'', ''TFJob'', ''XGBoostJob'', ''PaddleJob'', ''JAXJob'', ''PodJob'']) || [''kfleet.io/job-uid'',
+        ''kueue.x-k8s.io/podset'', ''kfleet.io/workload-uid'', ''kfleet.io/mirror'', ''kfleet.io/mirror-of''].exists(key,
+        object.metadata.?labels[?key].hasValue())) && (authorizer.group('''').resource(''pods'').check(''create'').allowed()
+        || authorizer.group(''apps'').resource(''replicasets'').namespace(request.namespace).check(''create'').allowed()))'
+- kind: MutatingWebhookConfiguration
+  modes:
+  - agent
+  - manager
+  switches:
   - defaultLocalQueue
   - manageJobsWithoutQueueName
   rules:
@@ -3266,9 +3426,9 @@ webhooks:
         'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
         ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
         'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
-        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
-        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs'], ['kfleet.io', 'PodJob', 'podjobs']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old,
+        old.?controller.orValue(false) && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
 - kind: MutatingWebhookConfiguration
   modes:
   - agent
@@ -3317,6 +3477,16 @@ webhooks:
       operations:
       - CREATE
     if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
   - rule:
       apiGroups:
       - kubeflow.org
@@ -3449,6 +3619,17 @@ webhooks:
     if: kubeflow.org/paddlejob
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: pod
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -3536,9 +3717,9 @@ webhooks:
         'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
         ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
         'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
-        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
-        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs'], ['kfleet.io', 'PodJob', 'podjobs']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old,
+        old.?controller.orValue(false) && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager
@@ -3626,53 +3807,54 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -3767,6 +3949,16 @@ webhooks:
     if: kubeflow.org/paddlejob
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -3828,14 +4020,14 @@ webhooks:
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
-    name: custom-jobs-d5dc0e.kfleet.io
+    name: custom-jobs-737977.kfleet.io
     admissionReviewVersions:
     - v1
     clientConfig:
       service:
         namespace: kueue-system
         name: kfleet-webhook
-        path: /mutate/custom-jobs-d5dc0e
+        path: /mutate/custom-jobs-737977
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
@@ -3855,54 +4047,55 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -3922,6 +4115,16 @@ webhooks:
       operations:
       - CREATE
     if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
   - rule:
       apiGroups:
       - ray.io
@@ -4119,53 +4322,54 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -4312,6 +4516,17 @@ webhooks:
     if: kubeflow.org/paddlejob
   - rule:
       apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+      - UPDATE
+    if: pod
+  - rule:
+      apiGroups:
       - kubeflow.org
       apiVersions:
       - v1
@@ -4379,14 +4594,14 @@ webhooks:
   managedNamespacesOnly: false
   namespaceExpressions: []
   entry:
-    name: custom-jobs-74870e.kfleet.io
+    name: custom-jobs-b88af0.kfleet.io
     admissionReviewVersions:
     - v1
     clientConfig:
       service:
         namespace: kueue-system
         name: kfleet-webhook
-        path: /mutate/custom-jobs-74870e
+        path: /mutate/custom-jobs-b88af0
     failurePolicy: Fail
     matchPolicy: Equivalent
     sideEffects: None
@@ -4406,54 +4621,55 @@ webhooks:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)
@@ -4506,6 +4722,16 @@ webhooks:
       operations:
       - CREATE
     if: kubeflow.org/paddlejob
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
   - rule:
       apiGroups:
       - kubeflow.org
@@ -4608,6 +4834,16 @@ webhooks:
       operations:
       - CREATE
     if: jobset.x-k8s.io/jobset
+  - rule:
+      apiGroups:
+      - kfleet.io
+      apiVersions:
+      - v1alpha1
+      resources:
+      - podjobs
+      operations:
+      - CREATE
+    if: pod
   - rule:
       apiGroups:
       - ray.io
@@ -4808,8 +5044,8 @@ declared:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -4907,54 +5143,55 @@ declared:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: MutatingWebhookConfiguration
   modes:
   - manager
@@ -5040,8 +5277,8 @@ declared:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -5099,8 +5336,8 @@ declared:
         ''TrainJob'', ''trainjobs''], [''ray.io'', ''RayJob'', ''rayjobs''], [''ray.io'', ''RayCluster'',
         ''rayclusters''], [''kubeflow.org'', ''MPIJob'', ''mpijobs''], [''kubeflow.org'', ''TFJob'', ''tfjobs''],
         [''kubeflow.org'', ''XGBoostJob'', ''xgboostjobs''], [''kubeflow.org'', ''PaddleJob'', ''paddlejobs''],
-        [''kubeflow.org'', ''JAXJob'', ''jaxjobs'']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
+        [''kubeflow.org'', ''JAXJob'', ''jaxjobs''], [''kfleet.io'', ''PodJob'', ''podjobs'']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && authorizer.group(k[0]).resource(k[2]).subresource(''status'').namespace(request.namespace).check(''patch'').allowed())))
         : (object.?spec != oldObject.?spec || object.metadata.?labels != oldObject.metadata.?labels ||
         object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences) && !authorizer.group(''kueue.x-k8s.io'').resource(''workloads'').namespace(request.namespace).check(''patch'').allowed()
         && !authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
@@ -5374,9 +5611,9 @@ declared:
         'pytorchjobs'], ['trainer.kubeflow.org', 'TrainJob', 'trainjobs'], ['ray.io', 'RayJob', 'rayjobs'],
         ['ray.io', 'RayCluster', 'rayclusters'], ['kubeflow.org', 'MPIJob', 'mpijobs'], ['kubeflow.org',
         'TFJob', 'tfjobs'], ['kubeflow.org', 'XGBoostJob', 'xgboostjobs'], ['kubeflow.org', 'PaddleJob',
-        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs']].exists(k, owner.kind == k[1] && owner.apiVersion.startsWith(k[0])
-        && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false)
-        && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
+        'paddlejobs'], ['kubeflow.org', 'JAXJob', 'jaxjobs'], ['kfleet.io', 'PodJob', 'podjobs']].exists(k,
+        owner.kind == k[1] && owner.apiVersion.startsWith(k[0]) && (oldObject == null || !oldObject.metadata.?ownerReferences.orValue([]).exists(old,
+        old.?controller.orValue(false) && old.kind == owner.kind)) && !authorizer.group(k[0]).resource(k[2]).subresource('status').namespace(request.namespace).check('patch').allowed()))
 - kind: MutatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -5425,54 +5662,55 @@ declared:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
 - kind: ValidatingWebhookConfiguration
   modes:
   - manager --no-admission
@@ -5564,54 +5802,55 @@ declared:
         'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
         'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
         'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key.startsWith('kfleet.io/') && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-        'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-        'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-        'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-        'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-        'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-        'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-        'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-        'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-        'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-        'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-        'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-        'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids',
-        'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields',
-        'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id',
-        'kfleet.io/worker-quotas', 'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject
-        == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-        key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-        'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-        && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-        || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-        || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-        || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-        || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-        || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-        || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-        || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-        || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-        || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-        || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-        || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+        'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+        'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+        'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+        'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+        'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+        'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+        'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+        'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+        'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+        'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key
+        in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+        'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+        'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+        'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods',
+        'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from',
+        'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed',
+        'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits',
+        'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+        'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+        'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+        'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+        'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+        'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+        'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+        'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+        'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+        'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+        || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+        'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+        'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+        != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+        != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+        != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+        != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+        != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+        != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+        != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+        != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+        != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     - name: condition-2
       expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
         || !object.spec.?suspend.orValue(false)

@@ -39,9 +39,6 @@ spec: {{- toYaml .spec | replace "RELEASE_NAMESPACE" $namespace | nindent 2 }}
 
 {{- range $role, $granted := $rules.unbound }}
 {{- if or $manager (ne $role "kfleet-manager-secrets") }}
-{{- if and (include "kfleet.hasVirtualNodes" $) (has $role (list "kfleet-batch-user" "kfleet-batch-admin")) }}
-{{- $granted = concat $granted $rules.virtualNodes.users }}
-{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

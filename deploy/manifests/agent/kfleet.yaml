@@ -54,7 +54,7 @@ metadata:
 data:
   config.yaml: "apiVersion: config.kueue.x-k8s.io/v1beta2\nintegrations:\n  frameworks:\n  - batch/job\n
     \ - jobset.x-k8s.io/jobset\n  - kubeflow.org/jaxjob\n  - kubeflow.org/mpijob\n  - kubeflow.org/paddlejob\n
-    \ - kubeflow.org/pytorchjob\n  - kubeflow.org/tfjob\n  - kubeflow.org/xgboostjob\n  - ray.io/raycluster\n
+    \ - kubeflow.org/pytorchjob\n  - kubeflow.org/tfjob\n  - kubeflow.org/xgboostjob\n  - pod\n  - ray.io/raycluster\n
     \ - ray.io/rayjob\n  - trainer.kubeflow.org/trainjob\nkind: Configuration\nmetrics:\n  bindAddress:
     :8443\n  enableClusterQueueResources: true\nnamespace: kueue-system\nwaitForPodsReady:\n  timeout:
     30m\n"
@@ -119,6 +119,7 @@ rules:
   - pods
   verbs:
   - delete
+  - get
   - list
   - patch
   - watch
@@ -129,6 +130,12 @@ rules:
   verbs:
   - create
   - get
+- apiGroups:
+  - ''
+  resources:
+  - pods/status
+  verbs:
+  - patch
 - apiGroups:
   - ''
   resources:
@@ -234,6 +241,29 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets/status
+  verbs:
+  - patch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs/status
   verbs:
   - patch
 - apiGroups:
@@ -443,10 +473,20 @@ rules:
   resources:
   - events
   - namespaces
-  - pods
   verbs:
   - get
   - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - ''
@@ -489,6 +529,7 @@ rules:
   - kfleet.io
   resources:
   - budgets
+  - podjobs
   verbs:
   - create
   - delete
@@ -684,10 +725,20 @@ rules:
   - ''
   resources:
   - events
-  - pods
   verbs:
   - get
   - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - ''
@@ -718,6 +769,18 @@ rules:
   - jobset.x-k8s.io
   resources:
   - jobsets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - kfleet.io
+  resources:
+  - podjobs
   verbs:
   - create
   - delete
@@ -1118,7 +1181,7 @@ spec:
         app.kubernetes.io/version: 0.2.0
         control-plane: controller-manager
       annotations:
-        kfleet.io/configuration-digest: d631a0b7fde4f7e38e75ac847e9ce279a88c61325329fae48ddf932aecfee005
+        kfleet.io/configuration-digest: 53c26b0acffeab75dc8a9e5b251c5c530a7e5ffac88d462067aacd9bebf0c5bb
     spec:
       serviceAccountName: kfleet-agent
       priorityClassName: kfleet-system
@@ -1316,6 +1379,14 @@ webhooks:
     resources:
     - jobsets
   - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - podjobs
+  - apiGroups:
     - ray.io
     apiVersions:
     - v1
@@ -1490,6 +1561,46 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
+      path: /mutate/pods
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!((object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)
+      && owner.kind in [''Job'', ''JobSet'', ''PyTorchJob'', ''TrainJob'', ''RayJob'', ''RayCluster'',
+      ''MPIJob'', ''TFJob'', ''XGBoostJob'', ''PaddleJob'', ''JAXJob'', ''PodJob'']) || [''kfleet.io/job-uid'',
+      ''kueue.x-k8s.io/podset'', ''kfleet.io/workload-uid'', ''kfleet.io/mirror'', ''kfleet.io/mirror-of''].exists(key,
+      object.metadata.?labels[?key].hasValue())) && (authorizer.group('''').resource(''pods'').check(''create'').allowed()
+      || authorizer.group(''apps'').resource(''replicasets'').namespace(request.namespace).check(''create'').allowed()))'
+    name: condition-1
+  matchPolicy: Equivalent
+  name: pods.kfleet.io
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kueue-system
+  objectSelector:
+    matchExpressions:
+    - key: kueue.x-k8s.io/queue-name
+      operator: Exists
+  rules:
+  - apiGroups:
+    - ''
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - pods
+  sideEffects: None
+  timeoutSeconds: 10
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: kfleet-webhook
+      namespace: kueue-system
       path: /mutate/jobs
   failurePolicy: Fail
   matchConditions:
@@ -1501,53 +1612,54 @@ webhooks:
       'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
       'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow',
-      'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
-      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
-      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow',
-      'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-      || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-      || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-      || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-      || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
+      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
+      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+      != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+      != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+      != oldObject.metadata.?annotations[?'kfleet.io/submitter']
     name: condition-1
   - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
       || !object.spec.?suspend.orValue(false)
@@ -1620,7 +1732,7 @@ webhooks:
     service:
       name: kfleet-webhook
       namespace: kueue-system
-      path: /mutate/custom-jobs-74870e
+      path: /mutate/custom-jobs-b88af0
   failurePolicy: Fail
   matchConditions:
   - expression: request.operation == 'CREATE' || object.metadata.?labels.orValue({}).exists(key, key.startsWith('kfleet.io/')
@@ -1631,60 +1743,61 @@ webhooks:
       'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
       'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
       'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow',
-      'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key]
-      != object.metadata.?labels[?key])) || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/')
-      && !(key in ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue',
-      'kfleet.io/array-uid', 'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin',
-      'kfleet.io/cancel-on', 'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo',
-      'kfleet.io/chunk', 'kfleet.io/chunk-closing', 'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid',
-      'kfleet.io/deleted-pods', 'kfleet.io/dependency', 'kfleet.io/dependency-state', 'kfleet.io/devices',
-      'kfleet.io/exports-from', 'kfleet.io/fence-epoch', 'kfleet.io/files', 'kfleet.io/fits-a-worker',
-      'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted', 'kfleet.io/job-number', 'kfleet.io/job-spec',
-      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/mirror', 'kfleet.io/mirror-of',
-      'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption',
-      'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress',
-      'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder',
-      'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check',
-      'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission',
-      'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow',
-      'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version',
-      'kfleet.io/virtual-node', 'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas',
-      'kfleet.io/workload-name', 'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key]
-      != object.metadata.?annotations[?key])) || object.metadata.?annotations.orValue({}).exists(key,
-      key in ['kueue.x-k8s.io/admission-gated-by', 'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost',
-      'kueue.x-k8s.io/safe-to-forcefully-delete', 'kueue.x-k8s.io/workload-allowed-resource-flavors']
-      && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
-      || object.metadata.?labels[?'kueue.x-k8s.io/queue-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/priority-class'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class']
-      || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
-      || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
-      || object.metadata.?annotations[?'kfleet.io/spread'] != oldObject.metadata.?annotations[?'kfleet.io/spread']
-      || object.metadata.?annotations[?'kfleet.io/upload'] != oldObject.metadata.?annotations[?'kfleet.io/upload']
-      || object.metadata.?annotations[?'kfleet.io/outputs'] != oldObject.metadata.?annotations[?'kfleet.io/outputs']
-      || object.metadata.?annotations[?'kfleet.io/changed-outputs'] != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint']
-      || object.metadata.?annotations[?'kfleet.io/checkpoint-every'] != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every']
-      || object.metadata.?annotations[?'kfleet.io/inputs'] != oldObject.metadata.?annotations[?'kfleet.io/inputs']
-      || object.metadata.?annotations[?'kfleet.io/submitter'] != oldObject.metadata.?annotations[?'kfleet.io/submitter']
-      || object.metadata.?annotations[?'kfleet.io/runtime'] != oldObject.metadata.?annotations[?'kfleet.io/runtime']
+      'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id', 'kfleet.io/member', 'kfleet.io/mirror',
+      'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers', 'kfleet.io/node-questions',
+      'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector', 'kfleet.io/priority-source',
+      'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected',
+      'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime',
+      'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run', 'kfleet.io/storage-worker',
+      'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter', 'kfleet.io/tail-of',
+      'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
+      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
+      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
+      ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
+      'kfleet.io/attempt', 'kfleet.io/attended', 'kfleet.io/awaited', 'kfleet.io/begin', 'kfleet.io/cancel-on',
+      'kfleet.io/cancelled', 'kfleet.io/cancelled-indexes', 'kfleet.io/cargo', 'kfleet.io/chunk', 'kfleet.io/chunk-closing',
+      'kfleet.io/chunk-width', 'kfleet.io/cluster', 'kfleet.io/copy-uid', 'kfleet.io/deleted-pods', 'kfleet.io/dependency',
+      'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
+      'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
+      'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
+      || object.metadata.?annotations.orValue({}).exists(key, key in ['kueue.x-k8s.io/admission-gated-by',
+      'kueue.x-k8s.io/elastic-job', 'kueue.x-k8s.io/priority-boost', 'kueue.x-k8s.io/safe-to-forcefully-delete',
+      'kueue.x-k8s.io/workload-allowed-resource-flavors'] && (oldObject == null || oldObject.metadata.?annotations[?key]
+      != object.metadata.?annotations[?key])) || object.metadata.?labels[?'kueue.x-k8s.io/queue-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/queue-name'] || object.metadata.?labels[?'kueue.x-k8s.io/priority-class']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/priority-class'] || object.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds']
+      != oldObject.metadata.?labels[?'kueue.x-k8s.io/max-exec-time-seconds'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-completions-equal-parallelism'] || object.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/prebuilt-workload-name'] || object.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism']
+      != oldObject.metadata.?annotations[?'kueue.x-k8s.io/job-min-parallelism'] || object.metadata.?annotations[?'kfleet.io/spread']
+      != oldObject.metadata.?annotations[?'kfleet.io/spread'] || object.metadata.?annotations[?'kfleet.io/upload']
+      != oldObject.metadata.?annotations[?'kfleet.io/upload'] || object.metadata.?annotations[?'kfleet.io/outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/outputs'] || object.metadata.?annotations[?'kfleet.io/changed-outputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/changed-outputs'] || object.metadata.?annotations[?'kfleet.io/checkpoint']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint'] || object.metadata.?annotations[?'kfleet.io/checkpoint-every']
+      != oldObject.metadata.?annotations[?'kfleet.io/checkpoint-every'] || object.metadata.?annotations[?'kfleet.io/inputs']
+      != oldObject.metadata.?annotations[?'kfleet.io/inputs'] || object.metadata.?annotations[?'kfleet.io/submitter']
+      != oldObject.metadata.?annotations[?'kfleet.io/submitter'] || object.metadata.?annotations[?'kfleet.io/runtime']
+      != oldObject.metadata.?annotations[?'kfleet.io/runtime']
     name: condition-1
   - expression: request.operation != 'CREATE' || !object.metadata.?labels[?'kueue.x-k8s.io/multikueue-origin'].hasValue()
       || !object.spec.?suspend.orValue(false)
     name: condition-2
   matchPolicy: Equivalent
-  name: custom-jobs-74870e.kfleet.io
+  name: custom-jobs-b88af0.kfleet.io
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -1734,6 +1847,15 @@ webhooks:
     - UPDATE
     resources:
     - paddlejobs
+  - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - podjobs
   - apiGroups:
     - kubeflow.org
     apiVersions:
@@ -1848,6 +1970,14 @@ webhooks:
     - CREATE
     resources:
     - paddlejobs
+  - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - podjobs
   - apiGroups:
     - kubeflow.org
     apiVersions:
@@ -2175,15 +2305,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
@@ -2193,15 +2323,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -2243,15 +2373,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
@@ -2261,15 +2391,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -2311,15 +2441,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
@@ -2329,15 +2459,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -2379,15 +2509,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
@@ -2397,15 +2527,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -2447,15 +2577,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?labels[?key] != object.metadata.?labels[?key]))
       || object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kfleet.io/') && !(key in
       ['kfleet.io/added-at-start', 'kfleet.io/admits', 'kfleet.io/allowed-by-local-queue', 'kfleet.io/array-uid',
@@ -2465,15 +2595,15 @@ webhooks:
       'kfleet.io/dependency-state', 'kfleet.io/devices', 'kfleet.io/exports-from', 'kfleet.io/fence-epoch',
       'kfleet.io/files', 'kfleet.io/fits-a-worker', 'kfleet.io/hold', 'kfleet.io/installed', 'kfleet.io/interrupted',
       'kfleet.io/job-number', 'kfleet.io/job-spec', 'kfleet.io/job-uid', 'kfleet.io/limits', 'kfleet.io/manager-id',
-      'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class', 'kfleet.io/node-answers',
-      'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement', 'kfleet.io/pod-selector',
-      'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at', 'kfleet.io/record', 'kfleet.io/registered',
-      'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid', 'kfleet.io/restores', 'kfleet.io/rewritten',
-      'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for', 'kfleet.io/stopped-run',
-      'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with', 'kfleet.io/submitter',
-      'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job', 'kfleet.io/v1beta1-fields',
-      'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node', 'kfleet.io/withheld',
-      'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
+      'kfleet.io/member', 'kfleet.io/mirror', 'kfleet.io/mirror-of', 'kfleet.io/missing-priority-class',
+      'kfleet.io/node-answers', 'kfleet.io/node-questions', 'kfleet.io/on-disruption', 'kfleet.io/placement',
+      'kfleet.io/pod-selector', 'kfleet.io/priority-source', 'kfleet.io/progress', 'kfleet.io/queued-at',
+      'kfleet.io/record', 'kfleet.io/registered', 'kfleet.io/rejected', 'kfleet.io/remainder', 'kfleet.io/remote-uid',
+      'kfleet.io/restores', 'kfleet.io/rewritten', 'kfleet.io/runtime', 'kfleet.io/secret-check', 'kfleet.io/standby-for',
+      'kfleet.io/stopped-run', 'kfleet.io/storage-worker', 'kfleet.io/submission', 'kfleet.io/submitted-with',
+      'kfleet.io/submitter', 'kfleet.io/tail-of', 'kfleet.io/task-ids', 'kfleet.io/too-slow', 'kfleet.io/unrecorded-job',
+      'kfleet.io/v1beta1-fields', 'kfleet.io/v1beta2-fields', 'kfleet.io/version', 'kfleet.io/virtual-node',
+      'kfleet.io/withheld', 'kfleet.io/worker', 'kfleet.io/worker-id', 'kfleet.io/worker-quotas', 'kfleet.io/workload-name',
       'kfleet.io/workload-uid']) && (oldObject == null || oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key]))
     name: condition-1
   matchPolicy: Equivalent
@@ -2735,6 +2865,14 @@ webhooks:
     resources:
     - jobsets
   - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - podjobs
+  - apiGroups:
     - ray.io
     apiVersions:
     - v1
@@ -2830,6 +2968,15 @@ webhooks:
     - UPDATE
     resources:
     - paddlejobs
+  - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - podjobs
   - apiGroups:
     - kubeflow.org
     apiVersions:
@@ -3049,6 +3196,14 @@ webhooks:
     resources:
     - jobsets
   - apiGroups:
+    - kfleet.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - podjobs
+  - apiGroups:
     - ray.io
     apiVersions:
     - v1
@@ -3183,6 +3338,7 @@ spec:
       - UPDATE
       resources:
       - pods
+      - pods/status
       scope: '*'
     - apiGroups:
       - ''
@@ -3195,9 +3351,10 @@ spec:
       scope: '*'
   validations:
   - expression: request.operation == "CONNECT" || oldObject.metadata.?ownerReferences.orValue([]).exists(
-      o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob"])
-      || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid" in
-      oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
+      o, o.kind in ["Job","JobSet","PyTorchJob","TrainJob","RayJob","RayCluster","MPIJob","TFJob","XGBoostJob","PaddleJob","JAXJob","PodJob"])
+      || "kfleet.io/workload-uid" in oldObject.metadata.?labels.orValue({}) || "kueue.x-k8s.io/managed"
+      in oldObject.metadata.?labels.orValue({}) || "kfleet.io/job-uid" in oldObject.metadata.?labels.orValue({})
+      || "kueue.x-k8s.io/workload" in oldObject.metadata.?annotations.orValue({})
     message: kfleet may change or delete only the pods of jobs
     reason: Forbidden
   - expression: request.operation != "UPDATE" || ["containers", "initContainers"].all(field, dyn(object.spec)[?field].orValue([]).map(c,
@@ -3211,6 +3368,54 @@ spec:
     reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: kfleet-batch-user-pods
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  failurePolicy: Fail
+  matchConditions:
+  - expression: '!(authorizer.group('''').resource(''pods'').check(''create'').allowed() || authorizer.group(''apps'').resource(''replicasets'').namespace(request.namespace).check(''create'').allowed())'
+    name: confined
+  - expression: authorizer.group('kfleet.io').resource('podjobs').namespace(request.namespace).check('patch').allowed()
+      && !authorizer.group('kfleet.io').resource('podjobs').subresource('status').namespace(request.namespace).check('patch').allowed()
+    name: user
+  matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
+    resourceRules:
+    - apiGroups:
+      - ''
+      apiVersions:
+      - '*'
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - pods
+      scope: '*'
+  validations:
+  - expression: request.operation != "CREATE" || "kueue.x-k8s.io/queue-name" in object.metadata.?labels.orValue({})
+      && object.spec.?schedulingGates.orValue([]).exists( gate, gate.name == "kueue.x-k8s.io/admission")
+    message: 'a pod of yours must be queued: give it the label kueue.x-k8s.io/queue-name, in a cluster
+      whose integrations.frameworks has pod'
+    reason: Forbidden
+  - expression: request.operation == "CREATE" || ["kfleet.io/job-uid","kueue.x-k8s.io/podset","kfleet.io/workload-uid","kfleet.io/mirror","kfleet.io/mirror-of","kueue.x-k8s.io/queue-name","kueue.x-k8s.io/managed","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/priority-class"].all(key,
+      object.metadata.?labels[?key] == oldObject.metadata.?labels[?key]) && ["kfleet.io/submitter","kueue.x-k8s.io/role-hash","kueue.x-k8s.io/pod-group-name","kueue.x-k8s.io/workload"].all(key,
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key]) && object.metadata.?ownerReferences
+      == oldObject.metadata.?ownerReferences && (!has(oldObject.metadata.ownerReferences) || object.metadata.?finalizers
+      == oldObject.metadata.?finalizers && oldObject.metadata.?labels.orValue({}).all(key, object.metadata.?labels[?key]
+      == oldObject.metadata.?labels[?key])) && oldObject.spec.?schedulingGates.orValue([]).all(gate, !gate.name.startsWith("kueue.x-k8s.io/")
+      || gate in object.spec.?schedulingGates.orValue([]))
+    message: you may not change what ties a pod to its queue or its job
+    reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: kfleet-agent
@@ -3221,5 +3426,19 @@ metadata:
     control-plane: controller-manager
 spec:
   policyName: kfleet-agent
+  validationActions:
+  - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kfleet-batch-user-pods
+  labels:
+    app.kubernetes.io/name: kfleet
+    app.kubernetes.io/component: agent
+    app.kubernetes.io/version: 0.2.0
+    control-plane: controller-manager
+spec:
+  policyName: kfleet-batch-user-pods
   validationActions:
   - Deny

@@ -2893,6 +2893,195 @@ metadata:
     helm.sh/resource-policy: keep
   labels:
     kfleet.io/installed: 'true'
+  name: podjobs.kfleet.io
+spec:
+  conversion:
+    strategy: None
+  group: kfleet.io
+  names:
+    kind: PodJob
+    listKind: PodJobList
+    plural: podjobs
+    singular: podjob
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.active
+      name: Active
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Complete')].status
+      name: Complete
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Failed')].status
+      name: Failed
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A plain Pod or a pod group, as a job. kfleet creates and deletes it with the pods.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              managedBy:
+                type: string
+              podUid:
+                description: The UID of the one Pod that it stands for. A group has none.
+                type: string
+              roles:
+                items:
+                  properties:
+                    count:
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    template:
+                      description: What the role's pods have in common. Each keeps its own commands and
+                        literal variables.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  - count
+                  - template
+                  type: object
+                maxItems: 18
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              serving:
+                description: Whether the group never ends, and its pods are always replaced.
+                type: boolean
+              suspend:
+                type: boolean
+            required:
+            - roles
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .managedBy
+              message: is immutable
+              rule: '(has(self.managedBy) ? has(oldSelf.managedBy) && self.managedBy == oldSelf.managedBy
+                : !has(oldSelf.managedBy))'
+          status:
+            properties:
+              active:
+                format: int32
+                minimum: 0
+                type: integer
+              conditions:
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause in a sentence, for people.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation of the object that was judged.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: The cause in one word, for programs.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      maxLength: 316
+                      minLength: 1
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              pods:
+                items:
+                  properties:
+                    exitCode:
+                      format: int32
+                      type: integer
+                    final:
+                      description: Whether the pod is not retriable in its group.
+                      type: boolean
+                    member:
+                      description: The UID of the user's Pod.
+                      type: string
+                    name:
+                      type: string
+                    phase:
+                      description: A pod is Lost if it was deleted before it had finished.
+                      enum:
+                      - Active
+                      - Stopping
+                      - Succeeded
+                      - Failed
+                      - Lost
+                      type: string
+                    role:
+                      type: string
+                    uid:
+                      description: The UID of the pod that was let run for it. No second one ever is.
+                      type: string
+                  required:
+                  - member
+                  - name
+                  - uid
+                  - role
+                  - phase
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              ready:
+                format: int32
+                minimum: 0
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  labels:
+    kfleet.io/installed: 'true'
   name: provisioningrequestconfigs.kueue.x-k8s.io
 spec:
   conversion:

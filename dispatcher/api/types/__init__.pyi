@@ -2066,3 +2066,81 @@ class MutableBudget(TypedDict, total=False):
     metadata: MutableObjectMeta
     spec: MutableBudgetSpec
     status: MutableBudgetStatus
+
+class PodRole(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodRole]
+    name: ReadOnly[str]
+    count: ReadOnly[int]
+    template: ReadOnly[Mapping[str, Any]]
+
+class MutablePodRole(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodRole]
+    name: str
+    count: int
+    template: dict[str, Any]
+
+class PodJobSpec(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJobSpec]
+    roles: ReadOnly[Sequence[PodRole]]
+    podUid: ReadOnly[str]
+    serving: ReadOnly[bool]
+    suspend: ReadOnly[bool]
+    managedBy: ReadOnly[str]
+
+class MutablePodJobSpec(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJobSpec]
+    roles: list[MutablePodRole]
+    podUid: str
+    serving: bool
+    suspend: bool
+    managedBy: str
+
+class PodRecord(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodRecord]
+    member: ReadOnly[str]
+    name: ReadOnly[str]
+    uid: ReadOnly[str]
+    role: ReadOnly[str]
+    phase: ReadOnly[str]
+    exitCode: ReadOnly[int]
+    final: ReadOnly[bool]
+
+class MutablePodRecord(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodRecord]
+    member: str
+    name: str
+    uid: str
+    role: str
+    phase: str
+    exitCode: int
+    final: bool
+
+class PodJobStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJobStatus]
+    conditions: ReadOnly[Sequence[StatusCondition]]
+    active: ReadOnly[int]
+    ready: ReadOnly[int]
+    pods: ReadOnly[Sequence[PodRecord]]
+
+class MutablePodJobStatus(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJobStatus]
+    conditions: list[MutableStatusCondition]
+    active: int
+    ready: int
+    pods: list[MutablePodRecord]
+
+class PodJob(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJob]
+    apiVersion: ReadOnly[str]
+    kind: ReadOnly[str]
+    metadata: ReadOnly[ObjectMeta]
+    spec: ReadOnly[PodJobSpec]
+    status: ReadOnly[PodJobStatus]
+
+class MutablePodJob(TypedDict, total=False):
+    _mutable: ReadOnly[MutablePodJob]
+    apiVersion: str
+    kind: str
+    metadata: MutableObjectMeta
+    spec: MutablePodJobSpec
+    status: MutablePodJobStatus

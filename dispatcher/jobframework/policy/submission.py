@@ -5,6 +5,7 @@ from dispatcher.api.formats.findings import Finding
 from dispatcher.api.formats.names import is_object_name
 from dispatcher.api.formats.slices import pod_set_problems
 from dispatcher.api.formats.topology import annotation_problems, request_of, topology_annotations
+from dispatcher.api.kinds import POD_JOB
 from dispatcher.api.metadata.files import FILE_KEYS
 from dispatcher.api.metadata.public_keys import JOB, check_keys
 from dispatcher.api.objects import annotations_of, controller_of, labels_of
@@ -172,5 +173,8 @@ def record_submitter(job: MutableAnyJob, old: AnyJob | None, user: str) -> None:
         submitter = submitter_of(job) or submitter_of(old)
     else:
         submitter = submitter_of(job) if is_remote(job) else user
+        if job.get("kind") == POD_JOB.name:
+            # kfleet creates it for the user who created its Pod.
+            submitter = submitter_of(job) or submitter
     if submitter:
         job["metadata"]["annotations"] = {**annotations_of(job), keys.SUBMITTER: submitter}

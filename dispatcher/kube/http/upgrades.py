@@ -3,7 +3,7 @@
 import asyncio
 import http.client
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -74,19 +74,28 @@ async def open_websocket(dial: Dial, method: str, protocol: str) -> aiohttp.Clie
 class RawConnection(asyncio.StreamReaderProtocol):
     """Takes a connection over from aiohttp, which knows no upgrade to SPDY."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
+    def __init__(
+        self, transport: asyncio.Transport, on_lost: Callable[[], None] = lambda: None
+    ) -> None:
         self.reader = asyncio.StreamReader(CHUNK)
         super().__init__(self.reader)
         self.lost = asyncio.Event()
+        self._on_lost = on_lost
         self._former = transport.get_protocol()
         transport.set_protocol(self)
         self.connection_made(transport)
         self.writer = asyncio.StreamWriter(transport, self, self.reader, asyncio.get_running_loop())
 
+    def eof_received(self) -> bool:
+        """No stream is ever half closed, so the end of the input closes the connection."""
+        super().eof_received()
+        return False
+
     def connection_lost(self, exc: Exception | None) -> None:
         # With the error, the reader would drop what has arrived but is still unread.
         super().connection_lost(None)
         self._former.connection_lost(None)
+        self._on_lost()
         self.lost.set()
 
     async def flush(self) -> None:
@@ -104,8 +113,6 @@ class Switched:
     headers: Sequence[tuple[str, str]]
     """The headers of the server's response."""
     connection: RawConnection
-    held: aiohttp.connector.Connection
-    """aiohttp closes the connection once nothing refers to this."""
 
 
 async def open_raw(dial: Dial, method: str, headers: Iterable[tuple[str, str]]) -> Switched:
@@ -121,10 +128,10 @@ async def open_raw(dial: Dial, method: str, headers: Iterable[tuple[str, str]]) 
     try:
         if held.transport is None:
             raise ConnectionResetError
-        connection = RawConnection(held.transport)
+        connection = RawConnection(held.transport, held.close)
         fields = [("Host", request.headers["Host"]), *headers, *dial.headers]
         connection.writer.write(render_head(f"{method} {dial.url.raw_path_qs} HTTP/1.1", fields))
-        return Switched(await _read_response(dial, connection.reader), connection, held)
+        return Switched(await _read_response(dial, connection.reader), connection)
     except BaseException:
         held.close()
         raise

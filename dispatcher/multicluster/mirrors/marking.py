@@ -34,7 +34,10 @@ def mark_pods(creation: Creation[MutableAnyJob], proceed: Proceed[MutableAnyJob]
     """A stage of sending a job."""
     dispatch, job_kind = creation.dispatch, kind_of_owner(creation.body)
     job = dispatch.job
-    if job and job_kind and wants_mirrors(creation.view.manager, job, dispatch.workload):
+    if job is None or job_kind is None:
+        return proceed(creation)
+    # A plain Pod is its own mirror, so its copy is always watched.
+    if not job_kind.has_mirrors or wants_mirrors(creation.view.manager, job, dispatch.workload):
         for template in job_kind.editable_templates(creation.body).values():
             mark(template.setdefault("metadata", {}), job)
         job_kind.save_templates(creation.body)

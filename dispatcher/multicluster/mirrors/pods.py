@@ -103,13 +103,15 @@ def mirrored_status(mirror: Pod, real: Pod) -> Json:
     return wanted | {field: entries for field, entries in lists.items() if entries}
 
 
-def ended_status(pod: Pod, reason: str, message: str, now: float, *, succeeded: bool) -> Json:
+def ended_status(
+    pod: Pod, reason: str, message: str, now: float, *, succeeded: bool, exit_code: int = 0
+) -> Json:
     """The last status of a pod whose real end is not known, as a kubelet reports a lost one."""
     status: Json = dict(status_of(pod))
     known = {entry["name"]: entry for entry in status.get("containerStatuses") or ()}
     end = {
-        "exitCode": 0 if succeeded else _KILLED,
-        "reason": "Completed" if succeeded else "ContainerStatusUnknown",
+        "exitCode": 0 if succeeded else exit_code or _KILLED,
+        "reason": "Completed" if succeeded else "Error" if exit_code else "ContainerStatusUnknown",
         "finishedAt": format_time(now),
     }
     containers = []

@@ -100,6 +100,7 @@ def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
                 || oldObject.metadata.?ownerReferences.orValue([]).exists(
                     o, o.kind in {literal(owners)})
                 || "{keys.WORKLOAD_UID}" in oldObject.metadata.?labels.orValue({{}})
+                || "{keys.MANAGED}" in oldObject.metadata.?labels.orValue({{}})
                 || "{keys.POD_JOB_UID}" in oldObject.metadata.?labels.orValue({{}})
                 || "{keys.POD_WORKLOAD}" in oldObject.metadata.?annotations.orValue({{}})""",
             "kfleet may change or delete only the pods of jobs",
@@ -116,7 +117,7 @@ def pod_policy(account: str, namespace: str) -> list[tuple[Kind, Json]]:
         ),
     ]
     rules = [
-        resource_rule([POD.group], [POD.plural], ["UPDATE", "DELETE"]),
+        resource_rule([POD.group], [POD.plural, f"{POD.plural}/status"], ["UPDATE", "DELETE"]),
         resource_rule([POD.group], [EXEC], ["CONNECT"]),
     ]
     return [

@@ -97,6 +97,8 @@ NAMESPACE_RULES = [
     Rule(WORKLOAD, ("create", "delete", "patch")),
     Rule(WORKLOAD, ("patch",), "status"),
     Rule(POD, ("get", "watch", "delete")),
+    # For plain Pods. It allows nothing that a Job would not.
+    Rule(POD, ("create",)),
     Rule(POD, ("get",), "log"),
     # This is how files are moved. An admission policy limits it to the sidecar's script.
     Rule(POD, ("create", "get"), "exec"),

@@ -118,6 +118,11 @@ BOTH_PROCESSES: Features = {
         Rule(kinds.JOB, ("delete",)),
     ],
     "Disrupted and deleted pods": [Rule(kinds.POD, (*_WATCH, "patch"))],
+    "Plain Pods": [
+        Rule(kinds.POD_JOB, ("create", "delete")),
+        Rule(kinds.POD, (*_READ, "patch", "delete")),
+        Rule(kinds.POD, ("patch",), "status"),
+    ],
     "Cancelling array tasks": [Rule(kinds.POD, ("list", "delete"))],
     "Expiry of cancelled jobs": [Rule(kinds.JOB, ("delete",))],
 }
@@ -213,6 +218,9 @@ BATCH_USER_FEATURES: Features = {
     **FILE_FEATURES,
     "The estimate of `sbatch --test-only`": TRIAL_RULES,
     "Pods that run on this cluster": [Rule(kinds.POD, _READ), Rule(kinds.POD, ("get",), "log")],
+    "Plain Pods, which a policy keeps in their queues": [
+        Rule(kinds.POD, ("create", "patch", "delete"))
+    ],
     "`kfleet exec`, `cp`, `port-forward` and `top`": pod_access.USER_RULES,
     "The same, for pods on this cluster": pod_access.pod_rules(),
     "Scripts and propagated resources": [
@@ -288,10 +296,10 @@ def rules_for_kind(rules: Iterable[Rule], kind: Kind) -> list[Rule]:
     return [replace(rule, kind=kind) for rule in rules if rule.kind is kinds.JOBSET]
 
 
-def cluster_role(name: str, *more: Rule) -> Json:
+def cluster_role(name: str) -> Json:
     """Builds the ClusterRole of this name in `CLUSTER_ROLES`."""
     header = {"apiVersion": kinds.CLUSTER_ROLE.api_version, "kind": kinds.CLUSTER_ROLE.name}
-    rules = merged_rules([*rules_of(CLUSTER_ROLES[name]), *more])
+    rules = merged_rules(rules_of(CLUSTER_ROLES[name]))
     return {**header, "metadata": {"name": name}, "rules": rules}
 
 

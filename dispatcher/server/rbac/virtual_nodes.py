@@ -28,7 +28,7 @@ MANAGER_RULES = [
     Rule(kinds.NODE, ("get", "list", "watch", "create", "patch", "delete")),
     Rule(kinds.NODE, ("patch",), "status"),
     Rule(kinds.POD, ("get", "list", "watch", "create", "delete")),
-    Rule(kinds.POD, ("patch",), "status"),
+    Rule(kinds.POD, ("create",), "binding"),
     Rule(kinds.CLUSTER_ROLE, ("get",), names=(NAME,)),
 ]
 CERTIFICATE_RULES = [
@@ -36,7 +36,6 @@ CERTIFICATE_RULES = [
     Rule(kinds.CERTIFICATE_REQUEST, ("update",), "approval"),
 ]
 """Granted only with a signer. The chart adds the right to approve requests for that one."""
-USER_RULES = [Rule(kinds.POD, ("delete",))]
 
 
 def policies(account: str, namespace: str) -> list[tuple[Kind, Json]]:
@@ -56,7 +55,12 @@ def policies(account: str, namespace: str) -> list[tuple[Kind, Json]]:
                 && (object == null || dyn(object).status.?allocatable.?pods.orValue("0") == "0")""",
             "kfleet may write only virtual Nodes, which have room for no pod",
         ),
-        only("pods", is_on_virtual_node, "kfleet may create and report only pods on virtual Nodes"),
+        only(
+            "pods",
+            f"""(request.?subResource.orValue("") == "binding"
+                 ? dyn(object).target.name.endsWith({suffix}) : {is_on_virtual_node})""",
+            "kfleet may create and bind only pods on virtual Nodes",
+        ),
         only(
             kinds.CERTIFICATE_REQUEST.plural,
             "dyn(object).spec.username == request.userInfo.username",
@@ -65,8 +69,7 @@ def policies(account: str, namespace: str) -> list[tuple[Kind, Json]]:
     ]
     writes = [
         resource_rule([""], ["nodes", "nodes/status"], ["CREATE", "UPDATE", "DELETE"]),
-        resource_rule([""], ["pods"], ["CREATE"]),
-        resource_rule([""], ["pods/status"], ["UPDATE"]),
+        resource_rule([""], ["pods", "pods/binding"], ["CREATE"]),
         resource_rule(
             [kinds.CERTIFICATE_REQUEST.group],
             [f"{kinds.CERTIFICATE_REQUEST.plural}/approval"],

@@ -90,7 +90,9 @@ async def submit(
         from kfleet.cli.jobs.interactive import submit_interactive
 
         if request is None or wait or follow or dry_run or output:
-            raise usage_error("an interactive job takes no -f, -o, --wait, --follow or --dry-run")
+            raise usage_error(
+                "an interactive job takes no -f, -o, --wait, --follow, --download or --dry-run"
+            )
         return await submit_interactive(connection, request, tty=tty)
     async with connection.open() as session:
         if request:

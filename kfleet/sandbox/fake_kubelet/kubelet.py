@@ -12,7 +12,7 @@ from pathlib import Path
 
 import structlog
 
-from dispatcher.api.keys import HOSTNAME
+from dispatcher.api.keys import HOSTNAME, VIRTUAL_NODE
 from dispatcher.api.kinds import NODE, POD
 from dispatcher.api.metadata.mirrors import worker_of
 from dispatcher.api.objects import (
@@ -120,7 +120,7 @@ class Kubelet:
 
     def _is_ours(self, pod: Pod) -> bool:
         spec = pod["spec"]
-        if worker_of(pod):
+        if worker_of(pod) or VIRTUAL_NODE in (spec.get("nodeSelector") or {}):
             return False
         return bool(spec.get("nodeName")) or (self.binds_pods and not spec.get("schedulingGates"))
 

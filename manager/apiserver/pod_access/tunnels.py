@@ -25,7 +25,7 @@ from manager.apiserver.requests import bad_request
 
 MAX_PER_USER = 64
 MAX_IN_ALL = 256
-BYTES_PER_SECOND = 64 << 20
+BYTES_PER_SECOND = 32 << 20
 """The limit on all streams of one replica together, which leaves the event loop to dispatch."""
 
 _LEAST_COST = 16 << 10

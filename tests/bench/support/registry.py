@@ -17,4 +17,5 @@ AT_SCALE = [
     "array_balance",
     "transfers",
     "history",
+    "streams",
 ]

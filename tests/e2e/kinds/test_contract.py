@@ -24,7 +24,7 @@ from tests.e2e.support.samples import finish_pods
 from tests.e2e.users.conftest import user_api_is_served
 from tests.training import editing_templates
 
-FRAMEWORKS = [*(each.framework for each in BUILT_IN_KINDS if each.has_crd), MADE_UP]
+FRAMEWORKS = [*(each.framework for each in BUILT_IN_KINDS if each.kind.add_on), MADE_UP]
 PREEMPTING = {"preemption": {"withinClusterQueue": "LowerPriority"}}
 
 

@@ -57,13 +57,22 @@ def start(fleet, namespace, user, dispatching, jobs):
     return start
 
 
+async def _batch_user(manager, namespace, file):
+    reference = {"kind": "ClusterRole", "name": BATCH_USER}
+    binding = {"roleRef": reference, "subjects": [subject_of("member", namespace)]}
+    await manager.client.create(SERVICE_ACCOUNT, build(SERVICE_ACCOUNT, "member", namespace))
+    await manager.client.create(ROLE_BINDING, build(ROLE_BINDING, "member", namespace, **binding))
+    return manager.write_kubeconfig(file, await manager.token_of("member", namespace))
+
+
+@pytest.fixture
+async def member(fleet, namespace, tmp_path):
+    """The kubeconfig of a batch user who has rights in the test's namespace alone."""
+    return await _batch_user(fleet.manager, namespace, tmp_path / "member")
+
+
 @pytest.fixture
 async def stranger(fleet, namespace, tmp_path):
     """The kubeconfig of a member of another team."""
-    other, manager = f"{namespace}-other", fleet.manager
-    await manager.create_namespace(other)
-    reference = {"kind": "ClusterRole", "name": BATCH_USER}
-    binding = {"roleRef": reference, "subjects": [subject_of("member", other)]}
-    await manager.client.create(SERVICE_ACCOUNT, build(SERVICE_ACCOUNT, "member", other))
-    await manager.client.create(ROLE_BINDING, build(ROLE_BINDING, "member", other, **binding))
-    return manager.write_kubeconfig(tmp_path / "stranger", await manager.token_of("member", other))
+    await fleet.manager.create_namespace(other := f"{namespace}-other")
+    return await _batch_user(fleet.manager, other, tmp_path / "stranger")

@@ -177,7 +177,7 @@ async def test_only_the_api_server_may_call_and_the_managers_rights_are_confined
 
     async with await connect(manager.process.kubeconfig) as own:
         for client, kind, body, refusal in (
-            (own, POD, pod_on("sandbox-node"), "only pods on virtual Nodes"),
+            (own, POD, pod_on("sandbox-node"), "bind only pods on virtual Nodes"),
             (own, NODE, build(NODE, "real"), "only virtual Nodes"),
             (manager.client, POD, pod_on(CLOUD), "only kfleet may put a pod on it"),
         ):

@@ -12,7 +12,16 @@ from kfleet.sandbox.programs import fetch_once, find_helm, find_programs
 from kfleet.sandbox.waiting import together
 from tests.nodes.harness import sources
 from tests.nodes.harness.commands import run
-from tests.nodes.harness.layout import BASE, CACHE, NUMPY, OFFLINE, PROGRAMS, TOOLS
+from tests.nodes.harness.layout import (
+    AIRFLOW,
+    BASE,
+    CACHE,
+    CLIENTS,
+    NUMPY,
+    OFFLINE,
+    PROGRAMS,
+    TOOLS,
+)
 
 _PACKAGES = (
     "buildah",
@@ -26,6 +35,7 @@ _PACKAGES = (
 )
 # These are used before the hub has laid the tools over /usr, so they are fetched in any case.
 _ALWAYS = ("debootstrap", "tini", "busybox-static")
+_AIRFLOW = "apache-airflow==3.3.2", "apache-airflow-providers-cncf-kubernetes==12.0.0"
 _BASE_RELEASE, _BASE_PYTHON = "bookworm", "3.11"
 _BASE_PACKAGES = "python3,python3-venv,ca-certificates,netbase,tzdata"
 
@@ -38,6 +48,15 @@ async def download():
         await _bootstrap_base()
 
     await together(debian(), _link_programs(), _fetch_wheels(), _fetch_numpy())
+
+
+async def install_clients():
+    """Fetches the third-party clients, which only the long tests use."""
+    await fetch_once(CLIENTS, ("stern", "k9s"), ("stern", "k9s"), "try again later")
+    if not AIRFLOW.exists():
+        with _renamed_when_whole(AIRFLOW) as folder:
+            await run(sys.executable, "-m", "venv", folder)
+            await run(folder / "bin/python", "-m", "pip", "install", "--quiet", *_AIRFLOW)
 
 
 @contextmanager

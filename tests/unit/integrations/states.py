@@ -62,6 +62,14 @@ def ray_job(deployment, job="", cluster=""):
 _READY_CLUSTER = {"state": "ready", "conditions": conditions(false=["RayClusterSuspended"])}
 
 STATES = {
+    "pod": {
+        "new": {},
+        "starting": {"active": 3, "ready": 1},
+        "running": {"active": 3, "ready": 3},
+        "progressed": {"active": 3, "ready": 3},
+        "succeeded": {"conditions": conditions("Complete")},
+        "failed": {"conditions": conditions("Failed")},
+    },
     "kubeflow.org/mpijob": _kubeflow("Launcher"),
     "kubeflow.org/tfjob": _kubeflow("Chief"),
     "kubeflow.org/xgboostjob": _kubeflow("Master"),

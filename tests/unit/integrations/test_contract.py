@@ -11,6 +11,7 @@ from dispatcher.api.formats.names import DNS_LABEL
 from dispatcher.api.objects import clone, merge_diff, status_of
 from dispatcher.integrations.kind import RESUMED
 from dispatcher.integrations.registry import BUILT_IN_KINDS, JOB_KINDS, declare_kinds, kind_of_owner
+from dispatcher.jobframework.files.places import FilesError
 from dispatcher.jobframework.files.plan import read_plan
 from dispatcher.jobframework.files.sidecar import add_sidecars
 from dispatcher.jobframework.policy.submission import submission_problems
@@ -188,6 +189,10 @@ def test_an_upload_reaches_every_pod_of_the_workers_job_and_costs_nothing(job_ki
     charged = [pod_requests(each["template"]["spec"]) for each in job_kind.pod_sets(job)]
     job["metadata"].setdefault("annotations", {})[keys.UPLOAD] = "0" * 64
     assert job_kind.problems(job) == []
+    if job_kind.framework == "pod":
+        with pytest.raises(FilesError, match="can have no upload"):
+            add_sidecars(job_kind, job, "kfleet:1", ())
+        return
     for _ in range(2):
         add_sidecars(job_kind, job, "kfleet:1", ())
         job_kind.save_templates(job)
