@@ -1,12 +1,15 @@
 """Answers the API server's requests to the kubelets of virtual Nodes, from the real pods."""
 
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from aiohttp import web
 
+from dispatcher.api import keys
+from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import POD
-from dispatcher.api.objects import key_of, name_of
+from dispatcher.api.objects import annotations_of, key_of, name_of
 from dispatcher.api.types import Pod
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.pods import is_live
@@ -15,7 +18,7 @@ from dispatcher.kube.errors import ApiError
 from dispatcher.multicluster.core.remote_objects import run_of
 from manager.apiserver.pod_access.targets import Target
 from manager.apiserver.pod_access.tunnels import Tunnels
-from manager.apiserver.requests import bad_request, worker_errors
+from manager.apiserver.requests import LOG_OPTIONS, bad_request, checked, worker_errors
 from manager.apiserver.runs import Runs
 from manager.apiserver.streams import relay
 from manager.virtual_nodes.callers import Callers
@@ -80,28 +83,31 @@ class Kubelet:
     async def _log(self, request: web.Request, mirror: Pod) -> web.StreamResponse:
         options = {name: request.query[name] for name in _LOG_OPTIONS if name in request.query}
         options["container"] = request.match_info["container"]
+        # Only a node keeps an earlier container's log apart, or counts bytes.
+        needs_node = options.get("previous") == "true" or "limitBytes" in options
         with self._tunnels.held_by(_holder(mirror)):
-            try:
-                if target := await self._remote_pods.find(mirror):
-                    path = path_of(POD, *key_of(mirror), "log")
-                    with worker_errors(target.worker):
-                        opening = target.client.stream(path, params=options, resource="pods/log")
-                        async with opening as chunks:
-                            return await relay(request, chunks)
-            except ApiError:
-                if is_live(mirror):
-                    raise
+            if (is_live(mirror) or needs_node) and (target := await self._remote_pods.find(mirror)):
+                path = path_of(POD, *key_of(mirror), "log")
+                with worker_errors(target.worker):
+                    opening = target.client.stream(path, params=options, resource="pods/log")
+                    async with opening as chunks:
+                        return await relay(request, chunks)
             return await self._kept_log(request, mirror, options)
 
     async def _kept_log(
         self, request: web.Request, mirror: Pod, options: dict[str, str]
     ) -> web.StreamResponse:
-        """The log of a pod that has gone, as `kfleet logs` would read it."""
+        """The log of a pod that has ended, from the archive or else from its worker."""
         placed, run = self._remote_pods.job(mirror), run_of(mirror)
         namespace, name = key_of(placed.job)
-        query = {"namespace": namespace, "name": name, "kind": placed.job_kind.kind.name}
-        query |= {"pod": name_of(mirror), "attempt": str(run[1] if run else 0)}
-        return await self._runs.log(request, query | options)
+        query = {"kind": placed.job_kind.kind.name, "attempt": str(run[1] if run else 0)}
+        query |= {option: options[option] for option in LOG_OPTIONS if option in options}
+        if seconds := options.get("sinceSeconds"):
+            query["sinceTime"] = format_time(max(0, time.time() - int(seconds)))
+        if uid := annotations_of(mirror).get(keys.REMOTE_UID):
+            query["podUID"] = uid
+        path = {"namespace": namespace, "name": name, "pod": name_of(mirror)}
+        return await self._runs.log(request, checked(path, query, tuple(query)))
 
     async def _run(self, subresource: str, request: web.Request, mirror: Pod) -> web.Response:
         target, asked = await self._target(mirror), request.query

@@ -119,6 +119,10 @@ async def test_a_client_that_watches_only_pods_sees_each_one_end(member):
         assert container["state"]["terminated"]["exitCode"] == codes[name]
         assert (await member.kubectl("logs", name_of(pod))).stdout == f"{name}\n"
 
+    for worker in member.fleet.workers.values():
+        await worker.kubectl("delete", "pods", "--all", f"--namespace={member.namespace}")
+    assert (await member.kubectl("logs", "job/step-0", "--since=1h")).stdout == "step-0\n"
+
 
 async def test_the_port_has_a_signed_certificate_and_doctor_tests_the_path(fleet, member):
     manager = fleet.manager

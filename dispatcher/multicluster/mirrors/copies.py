@@ -37,6 +37,10 @@ def claimed(pod: Pod, job: AnyJob, worker: str, run: RunId) -> MutablePod:
     metadata["annotations"][keys.CLUSTER] = worker
     spec["nodeSelector"] = {**spec.get("nodeSelector", {}), keys.VIRTUAL_NODE: "true"}
     spec["schedulingGates"] = []
+    # The Node is unreachable whenever the manager is down, which must not evict the Pod.
+    for toleration in spec.setdefault("tolerations", []):
+        toleration.pop("tolerationSeconds", None)
+    spec["tolerations"].append({"operator": "Exists", "effect": "NoExecute"})
     return edited
 
 

@@ -87,7 +87,9 @@ async def test_a_pod_is_queued_and_runs_once_on_a_worker_as_its_own_mirror(
     ]
     async with await connect(member) as client:
         await client.create(POD, pod)
-    assert (await pods.until("a", "Running"))["spec"]["nodeName"] == node_name("cloud")
+    spec = (await pods.until("a", "Running"))["spec"]
+    assert spec["nodeName"] == node_name("cloud")
+    assert not any("tolerationSeconds" in toleration for toleration in spec["tolerations"])
     await eventually(lambda: fleet.manager.kubectl("-n", namespace, "logs", "a"), "hi\n".__eq__)
     await fleet.manager.kubectl(
         "-n", namespace, "exec", "a", "--", "sh", "-c", "(sleep .3; touch end) >/dev/null 2>&1 &"
