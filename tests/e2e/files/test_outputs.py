@@ -64,9 +64,11 @@ async def test_while_the_archive_is_down_only_jobs_with_files_wait(member, fleet
     member.allow("go")
     await eventually(lambda: fleet.manager.process.metric("kfleet_archive_up"), lambda up: not up)
     await member.submit("waiting", WRITE, "--outputs=results")
+    await member.submit("sweep", WRITE, "--outputs=results", "--each=n=0,1")
     await member.submit("plain", "true")
 
     await jobs.complete("plain")
+    await member.why("sweep-1", "the archive is not available")
     assert "takes no quota" in await member.why("waiting", "the archive is not available")
     assert "Ask an admin" in await member.why("running", "its outputs cannot be stored")
     assert await fleet.manager.process.metric("kfleet_jobs_with_unstored_outputs") == 1
@@ -78,6 +80,8 @@ async def test_while_the_archive_is_down_only_jobs_with_files_wait(member, fleet
         await jobs.complete(name)
         assert await member.stored(name) == {"": {"results/a": b"."}}
         assert jobs.ran_once(name)
+    await jobs.complete("sweep-1")
+    assert set(await member.stored("sweep-1")) == {"0", "1"}
     assert await fleet.manager.process.metric("kfleet_jobs_with_unstored_outputs") == 0
 
 
