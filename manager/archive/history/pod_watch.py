@@ -2,8 +2,8 @@
 
 Usage is the time for which pods really ran, and a pod may be deleted moments after its end. So each
 watch's position is stored with what it has seen. After a restart or a cut link the watch resumes
-there, and the API server sends what was missed. It keeps some minutes of that; a longer gap is
-bridged by `pod_ledger.bridge_gap`.
+there, and the API server sends what was missed. If it cannot, `pod_replay` reads that from etcd's
+old revisions. Both last some minutes; a longer gap is bridged by `pod_ledger.bridge_gap`.
 """
 
 import asyncio
@@ -30,6 +30,7 @@ from manager.archive.history.database import pod_ledger
 from manager.archive.history.database.ledger import Ledger
 from manager.archive.history.database.pod_ledger import Cursor
 from manager.archive.history.making.pods import PodObservation, Sample, observe_pod, read_sample
+from manager.archive.history.pod_replay import replay
 from manager.archive.history.writer import Writer
 
 _PATH = path_of(POD)
@@ -70,6 +71,8 @@ class PodWatch:
         """By UID, each with the time until which it may wait for its attempt."""
         self._has_news = asyncio.Event()
         self._has_room = asyncio.Event()
+        self._has_expired = False
+        """Whether the API server no longer has the events that follow the cursor."""
         self._gap: tuple[frozenset[str], float] | None = None
 
     async def follow(self) -> None:
@@ -84,7 +87,8 @@ class PodWatch:
                 failures += 1
                 # An API server that has just started refuses everything for a moment.
                 is_refused = error.status == 403 and failures >= _REFUSALS_UNTIL_GAP
-                if self._cursor and (error.status in (400, 410) or is_refused):
+                self._has_expired |= error.status == 410
+                if self._cursor and (error.status == 400 or is_refused):
                     self._cursor = replace(self._cursor, version="")
                 if failures == _REFUSALS_UNTIL_GAP:
                     _log.warning("cannot follow pods", worker=self.worker, cause=error.message)
@@ -95,11 +99,7 @@ class PodWatch:
         if client is None:
             raise ApiError(0, "NotConnected", "the worker is not connected")
         if self._cursor and self._cursor.version and is_resuming:
-            # A cluster that was restored from a backup would never reach the stored position.
-            params = {"limit": "1", "labelSelector": self._labels}
-            page = orjson.loads(await client.request("GET", _PATH, params=params, retry=False))
-            if int(page["metadata"]["resourceVersion"]) < int(self._cursor.version):
-                raise ApiError(410, "Expired", "the cluster has gone back in time")
+            self._cursor = await self._resume(client, self._cursor)
         if self._cursor is None or not self._cursor.version:
             self._cursor = await self._list(client)
             self._has_news.set()
@@ -123,8 +123,30 @@ class PodWatch:
         except TimeoutError:
             raise ApiError(0, "Timeout", "the watch of pods went silent") from None
 
+    async def _resume(self, client: Client, cursor: Cursor) -> Cursor:
+        """Returns where the watch is to go on. That has no version if the pods must be listed."""
+        params = {"limit": "1", "labelSelector": self._labels}
+        page = orjson.loads(await client.request("GET", _PATH, params=params, retry=False))
+        stored, present = int(cursor.version), int(page["metadata"]["resourceVersion"])
+        if present < stored:
+            # The cluster was restored from a backup, and a watch would wait for ever.
+            return replace(cursor, version="")
+        if not self._has_expired:
+            return cursor
+        self._has_expired = False
+        try:
+            await replay(client, self._labels, stored, present, self._take)
+        except ApiError as error:
+            if error.status not in (400, 410, 422):
+                raise
+            return replace(cursor, version="")
+        finally:
+            self._has_news.set()
+        return replace(cursor, version=str(present), heard=time.time())
+
     async def _list(self, client: Client) -> Cursor:
         began, present, version = time.time(), set(), ""
+        self._has_expired = False
         async for page in client.pages(POD, labels=self._labels):
             version = page["metadata"]["resourceVersion"]
             for pod in page["items"]:
@@ -151,7 +173,7 @@ class PodWatch:
                 return replace(cursor, version=version, heard=time.time())
         raise malformed("has a line that is not a watch event")
 
-    def _take(self, pod: Pod, *, gone: bool) -> None:
+    def _take(self, pod: Pod, gone: bool) -> None:
         uid, now = uid_of(pod), time.time()
         if uid in self._ended:
             if gone:

@@ -6,6 +6,7 @@ from aiohttp import web
 from dispatcher.api.formats.times import format_time
 from dispatcher.tasks import Tasks
 from kfleet.sandbox.waiting import eventually
+from manager.archive.history import pod_replay
 from manager.archive.history import writer as writer_module
 from manager.archive.history.database import job_queries, pod_ledger
 from manager.archive.history.database.connection import DatabaseError
@@ -75,7 +76,9 @@ async def test_a_watch_resumes_and_finds_a_pod_that_came_and_went_meanwhile(book
     assert books.hours() == 1
 
 
-@pytest.mark.parametrize("answers", [lambda: [listing(9), status(410)], lambda: [listing(5)]])
+@pytest.mark.parametrize(
+    "answers", [lambda: [listing(9), status(410), listing(9), status(410)], lambda: [listing(5)]]
+)
 async def test_a_position_that_is_too_old_or_from_before_a_restore_leads_to_a_list(
     books, worker, answers
 ):
@@ -86,6 +89,27 @@ async def test_a_position_that_is_too_old_or_from_before_a_restore_leads_to_a_li
     await eventually(lambda: position(books) == "6")
     [pod], _ = books.of(job_queries.pods_of, worker.job, 9)
     assert (pod.state, books.hours()) == ("Stopped", 2)
+
+
+@pytest.mark.parametrize("most_lists", [200, 3])
+async def test_what_a_restarted_api_server_cannot_send_is_read_from_old_revisions(
+    books, worker, most_lists, monkeypatch
+):
+    monkeypatch.setattr(pod_replay, "_MOST_LISTS", most_lists)
+    states = {range(30, 71): worker.pod, range(71, 73): exited(worker.pod, START + HOUR)}
+
+    async def answer(request):
+        if "watch" in request.query:
+            return status(410) if request.query["resourceVersion"] == "7" else await hang()
+        revision = int(request.query.get("resourceVersion", 100))
+        return listing(revision, *(pod for during, pod in states.items() if revision in during))
+
+    worker.otherwise = answer
+    worker.watch(Cursor("cloud", "7", 0, START))
+    await eventually(lambda: position(books) == "100")
+    [pod], _ = books.of(job_queries.pods_of, worker.job, 9)
+    assert (pod.state, books.hours()) == ("Succeeded", 1)
+    assert books.ask(pod_ledger.read_cursors)[0].since == 0
 
 
 async def test_running_pods_are_sampled_where_the_cluster_has_metrics(books, worker, tasks):
