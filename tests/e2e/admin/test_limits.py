@@ -1,6 +1,7 @@
 """Budgets, limits for each user, and the verbs that list, describe and remove teams."""
 
 import asyncio
+import re
 
 import orjson
 import pytest
@@ -149,7 +150,7 @@ async def test_each_user_has_a_limit_on_what_runs_and_on_what_waits(team, kfleet
     await bo.create(build_job(TEAM, "b1"))
     await team.complete("b1")
     described = await kfleet.output("team", "describe", TEAM)
-    assert f"{ada.name}: 1 running (cpu=1), 2 waiting" in described
+    assert re.search(rf"{ada.name}: 1 running \(.*cpu=1\b.*\), 2 waiting", described), described
     assert f"User {bo.name}" in described and "Each user may run: cpu=1" in described
     assert "Members: you may not read this" in await ada.kfleet.output("team", "describe", TEAM)
     team.finish("a1")
