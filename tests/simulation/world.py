@@ -242,7 +242,9 @@ class World:
             self._last_write = self.loop.now
             self.moment("write")
         # Two leaders whose caches differ may undo each other's writes, until one of them ends.
-        self._requests += len(self.processes[request.connection.process.home.server.name]) == 1
+        # The agents answer each write of two such managers.
+        homes = request.connection.process.home.server.name, self.manager.name
+        self._requests += all(len(self.processes[home]) <= 1 for home in homes)
         if self._requests > _REQUESTS_PER_JOB * self._placements * max(1, len(self.workers) // 25):
             require(False, "no write loop", f"{self._requests} requests since the last fault")
 
