@@ -17,7 +17,7 @@ _REQUEST = keys.CHUNK_CLOSING.encode()
 
 def chunk_closing_controller(view: ClusterView) -> Controller[Key]:
     """A key is that of a remote Workload."""
-    watches = [Watch[Key](JOB), Watch(WORKLOAD, _workload_changed)]
+    watches: list[Watch[Key]] = [Watch(JOB), Watch(WORKLOAD, _workload_changed)]
     return Controller("chunk-closing", partial(_decide, view), watches, concurrency=2)
 
 
