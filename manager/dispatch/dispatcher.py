@@ -14,8 +14,8 @@ import structlog
 from prometheus_client import REGISTRY
 
 from dispatcher.api.actions import Action, RequeueAfter
-from dispatcher.api.kinds import LEASE, WORKLOAD, Kind
-from dispatcher.api.objects import Key
+from dispatcher.api.kinds import CLUSTER_QUEUE, LEASE, WORKLOAD, Kind
+from dispatcher.api.objects import Key, name_of
 from dispatcher.api.store import ClusterView
 from dispatcher.controller.concurrency import MAX_CONCURRENCY
 from dispatcher.controller.declaration import Channel, Controller, WorkerConnection
@@ -327,6 +327,8 @@ class Dispatcher:
         if self._leading_from is None:
             return []
         self._enqueue(handlers.on_manager_change(self._view, kind, old, new))
+        if kind is CLUSTER_QUEUE and new is None:
+            metrics.forget_queue(name_of(old))
         if kind is WORKLOAD and old and new:
             metrics.observe_workload(old, new, self._role)
         elif self._source and kind is not WORKLOAD:

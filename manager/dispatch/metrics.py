@@ -26,16 +26,25 @@ _ADMITTED = Counter("multikueue_workloads_admitted", "Races won, by queue and wo
 _EVICTED = Counter(
     "multikueue_workloads_evicted", "Evictions by a worker of a job it won.", (*_REMOTE, "reason")
 )
+_series: dict[str, set[tuple[Counter, tuple[str, ...]]]] = {}
+"""By the ClusterQueue with which they disappear."""
 _EVICTION = re.compile(r"evicted on the worker \((\w+)\)")
 _NO_RETRY = ("Deleted", "Finished")
 
 
 def observe_remote_workload(workload: Workload, worker: str, role: str) -> None:
-    _DISPATCHED.labels(_queue_of(workload), worker, role).inc()
+    _count(_DISPATCHED, workload, worker, role)
 
 
-def _queue_of(workload: Workload) -> str:
-    return (status_of(workload).get("admission") or {}).get("clusterQueue", "")
+def forget_queue(name: str) -> None:
+    for counter, labels in _series.pop(name, ()):
+        counter.remove(*labels)
+
+
+def _count(counter: Counter, workload: Workload, *others: str) -> None:
+    if queue := (status_of(workload).get("admission") or {}).get("clusterQueue"):
+        _series.setdefault(queue, set()).add((counter, (queue, *others)))
+        counter.labels(queue, *others).inc()
 
 
 def observe_workload(old: Workload, new: Workload, role: str) -> None:
@@ -49,7 +58,7 @@ def observe_workload(old: Workload, new: Workload, role: str) -> None:
         _RACES.inc()
     if after.winner and (before.winner is None or before.attempt != after.attempt):
         _WINS.labels(after.winner.worker).inc()
-        _ADMITTED.labels(_queue_of(new), after.winner.worker, role).inc()
+        _count(_ADMITTED, new, after.winner.worker, role)
         _DISPATCH_TIME.observe(max(0.0, time.time() - (before.racing_since or time.time())))
     if before.winner and before.attempt != after.attempt:
         attempts = {ended.get("attempt"): ended for ended in read_history(new).attempts}
@@ -58,6 +67,6 @@ def observe_workload(old: Workload, new: Workload, role: str) -> None:
         if reason == "EvictedOnWorker":
             why = _EVICTION.search(ended.get("message", ""))
             cause = why[1] if why else "Deactivated"
-            _EVICTED.labels(_queue_of(old), before.winner.worker, role, cause).inc()
+            _count(_EVICTED, old, before.winner.worker, role, cause)
         if reason not in _NO_RETRY:
             _RETRIES.labels(before.winner.worker, reason).inc()

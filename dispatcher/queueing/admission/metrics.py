@@ -36,7 +36,6 @@ def _may_hold_quota(workload: Stored | None) -> bool:
 class QueueMetrics:
     def __init__(self, view: ClusterView, admitter: Admitter, configuration: Configuration) -> None:
         self._view = view
-        self._queues = admitter.queue_cache
         self._role = configuration.leader_election.replica_role
         self._gauges = QueueGauges(admitter, self._role, configuration.metrics)
         self._exported = False
@@ -98,9 +97,20 @@ class QueueMetrics:
 
     def _owner_changed(self, kind: Kind, old: Stored | None, new: Stored | None) -> list[str]:
         if old is not None and new is None:
-            for metric, labels in self._series.pop((kind, old.key), ()):
-                metric.remove(*labels, self._role)
+            unused = [] if kind is kinds.LOCAL_QUEUE else self._unused_cohorts()
+            for owner in ((kind, old.key), *unused):
+                for metric, labels in self._series.pop(owner, ()):
+                    metric.remove(*labels, self._role)
         return []
+
+    def _unused_cohorts(self) -> list[tuple[Kind | None, Key]]:
+        """A cohort that has no object of its own ends with the last queue below it."""
+        used = {stored.key[1] for stored in self._view.store(kinds.COHORT)}
+        for queue in self._view.store(kinds.CLUSTER_QUEUE):
+            used.update(self._gauges.ancestors(queue.key[1]))
+        return [
+            (kind, key) for kind, key in self._series if kind is kinds.COHORT and key[1] not in used
+        ]
 
     def _add_to_queue(
         self, queue: str, metrics: Sequence[Metric], labels: tuple[str, ...], seconds: float = 0.0

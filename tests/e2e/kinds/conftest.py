@@ -52,14 +52,16 @@ async def operators(request, fleet):
 
 async def _declare_simulation(cluster):
     """Does what the chart and `kfleet cluster add` do for an entry of `kfleet.jobKinds`."""
-    role = cluster.process.role
-    rules = shipped_roles.rules_for_kind(shipped_roles.process_rules(role), SIMULATION_KIND)
-    account = subject_of(shipped_roles.ACCOUNTS[role], SYSTEM_NAMESPACE)
-    for kind, body in role_objects("simulations", rules, [account], SYSTEM_NAMESPACE):
-        await cluster.client.apply(kind, body)
-    if role == "agent":
+    is_worker = cluster.process.role == "agent"
+    processes = [cluster.process] if is_worker else [cluster.process, cluster.archive]
+    for role in (process.role for process in processes):
+        rules = shipped_roles.rules_for_kind(shipped_roles.process_rules(role), SIMULATION_KIND)
+        account = subject_of(f"kfleet-{role}", SYSTEM_NAMESPACE)
+        for kind, body in role_objects(f"simulations-{role}", rules, [account], SYSTEM_NAMESPACE):
+            await cluster.client.apply(kind, body)
+    if is_worker:
         await cluster.remote_token()
-    await cluster.process.restart({"kfleet": {"jobKinds": [SIMULATION]}})
+    await together(*(each.restart({"kfleet": {"jobKinds": [SIMULATION]}}) for each in processes))
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def each_kind(*by_default, without=()):
     )
 
 
-@each_kind("simulation")
+@each_kind("mpijob")
 async def test_a_job_is_dispatched_evicted_moved_and_finished(
     fleet, queues, jobs, namespace, job, administrator
 ):

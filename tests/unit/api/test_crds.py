@@ -76,8 +76,10 @@ def test_no_bound_is_tighter_than_kueues(kind):
     for path, theirs in kueue_fields(kind, "v1beta2").items():
         for keyword in ("maxItems", "maxProperties"):
             assert ours[path].get(keyword) == theirs.get(keyword), path
+        # Kueue v0.20 lowered this one from 1.
+        lowered = {"minimum": 0} if path == ".spec.podSets[].minCount" else {}
         for keyword in ("minItems", "minimum"):
-            assert ours[path].get(keyword) == theirs.get(keyword), path
+            assert ours[path].get(keyword) == (theirs | lowered).get(keyword), path
         if "maxLength" in ours[path]:
             assert ours[path]["maxLength"] >= theirs["maxLength"], path
 

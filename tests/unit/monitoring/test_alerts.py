@@ -37,4 +37,4 @@ def test_every_query_names_metrics_that_exist():
 
 def test_the_manual_lists_every_metric():
     page = (REPOSITORY / "docs/reference/metrics.md").read_text()
-    assert set(re.findall(r"`((?:kueue|kfleet)_\w+)`", page)) == exported_metrics()
+    assert set(re.findall(r"`((?:kueue|multikueue|kfleet)_\w+)`", page)) == exported_metrics()

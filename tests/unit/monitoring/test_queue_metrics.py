@@ -83,16 +83,17 @@ def test_an_admission_is_counted_for_each_queue_and_cohort_until_that_is_deleted
                 ("", {"cluster_queue": "main"}),
                 ("local_queue_", {"name": "jobs", "namespace": NAMESPACE}),
                 ("cohort_subtree_", {"cohort": "lab"}),
+                ("cohort_subtree_", {"cohort": "campus"}),
             )
         ]
 
     with metrics.exported():
         handlers[kinds.WORKLOAD](None, Stored(bridge.get("runs")))
-    assert admissions() == [1, 1, 1]
+    assert admissions() == [1] * 4
     for kind in (kinds.CLUSTER_QUEUE, kinds.LOCAL_QUEUE, kinds.COHORT):
         [stored] = bridge.view.store(kind)
-        handlers[kind](stored, None)
-    assert admissions() == [None, None, None]
+        handlers[kind](bridge.view.store(kind).remove(stored.key), None)
+    assert admissions() == [None] * 4
 
 
 def test_readiness_recovery_eviction_and_execution_are_each_timed_from_their_own_start(bridge):

@@ -210,6 +210,21 @@ MANAGER_CASES = [
     (Code.NO_POD_SECURITY, WARNING, unlabelled(ENFORCE), "add vision --pod-security baseline"),
     (Code.SECRETS_STAY, WARNING, on_manager(bound_roles=set()), "kfleet team add vision"),
     (Code.PROCESS_NOT_CONFINED, WARNING, on_manager(process_may=["do all"]), "role=manager"),
+    (
+        Code.OPERATOR_TOO_OLD,
+        FAULT,
+        on_manager(
+            operator_pods=[
+                build(
+                    kinds.POD,
+                    "ray",
+                    "ray",
+                    spec={"containers": [{"image": "kuberay/operator:v1.2"}]},
+                )
+            ]
+        ),
+        "upgrade KubeRay to 1.3",
+    ),
     (Code.OLD_KUBERNETES, FAULT, on_manager(version=(1, 31)), "Upgrade it to 1.32"),
     (Code.MISSING_CRDS, FAULT, on_manager(unserved=["cohorts"]), "role=manager"),
     (Code.WEBHOOKS_MISSING, FAULT, on_manager(has_webhooks=False), "helm upgrade"),
