@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import sys
+from itertools import islice
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -64,6 +65,7 @@ def _dispatch(arguments: list[str]) -> int:
         return _invoke(leaf, " ".join(["kfleet", verb, *rest[:depth]]), rest[depth:])
     if any(parameter.name == "dry_run" for parameter in leaf.params):
         rest = _with_plain_dry_run(rest)
+    rest = _with_short_values_apart(leaf, rest)
     return _invoke(command, f"kfleet {verb}", [*rest[:depth], *connection, *rest[depth:]])
 
 
@@ -82,6 +84,27 @@ def _with_plain_dry_run(arguments: list[str]) -> list[str]:
         re.sub("^--dry-run=(client|server)$", "--dry-run", argument) for argument in arguments[:end]
     ]
     return flags + arguments[end:]
+
+
+def _with_short_values_apart(command: Any, arguments: list[str]) -> list[str]:
+    """Reads -o=json as kubectl does. The parser would take "=json" for the value."""
+    valued = {
+        flag
+        for parameter in command.params
+        if not getattr(parameter, "is_flag", True)
+        for flag in parameter.opts
+    }
+    result: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        flag, equals, value = argument.partition("=")
+        if argument == "--":
+            result += [argument, *remaining]
+        elif argument in valued:
+            result += [argument, *islice(remaining, 1)]
+        else:
+            result += [flag, value] if equals and len(flag) == 2 and flag in valued else [argument]
+    return result
 
 
 def _invoke(command: Any, name: str, arguments: list[str]) -> int:

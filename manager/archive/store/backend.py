@@ -107,8 +107,14 @@ class Folder(Backend):
         super().__init__(LocalStore(self._path, automatic_cleanup=True))
 
     async def put(self, key: str, data: bytes) -> None:
-        with _store_errors():
-            await asyncio.to_thread(self._write, self._path / key, data)
+        writing = asyncio.create_task(asyncio.to_thread(self._write, self._path / key, data))
+        try:
+            with _store_errors():
+                await asyncio.shield(writing)
+        except asyncio.CancelledError:
+            # A thread cannot be stopped, and its write must not land after a later one.
+            await asyncio.gather(writing, return_exceptions=True)
+            raise
 
     def remove_partial_writes(self) -> None:
         for partial in self._incoming.iterdir():

@@ -29,6 +29,7 @@ async def pair(programs, worker_programs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("admin")
     async with Fleet(folder, programs, MANAGER, AGENT, worker_programs=worker_programs) as fleet:
         await together(fleet.start_cluster("manager", "manager"), fleet.start_cluster(WORKER))
+        await fleet.manager.install_archive(MANAGER)
         contexts = merge_kubeconfigs([each.build_kubeconfig() for each in fleet.clusters.values()])
         (fleet.folder / "kubeconfig").write_text(yaml.safe_dump(contexts))
         yield fleet

@@ -5,6 +5,7 @@ import errno
 import os
 import random
 import shutil
+import threading
 import time
 from dataclasses import replace
 
@@ -151,6 +152,19 @@ async def test_a_full_disk_is_refused_and_damages_nothing(
     assert set(tmp_path.rglob("*")) == before
     assert await read(store, ref.tree) == {"a": b"kept"}
     await write(store, {"a": noise(MIB)})
+
+
+async def test_a_cancelled_write_cannot_land_after_a_later_one(store, monkeypatch):
+    job, started, go_on = store.job(JOB), threading.Event(), threading.Event()
+    await job.put("log", b"first")
+    monkeypatch.setattr(os, "fsync", lambda _: started.set() or go_on.wait())
+    writing = asyncio.create_task(job.put("log", b"second"))
+    await asyncio.to_thread(started.wait)
+    writing.cancel()
+    _, unfinished = await asyncio.wait([writing], timeout=0.02)
+    go_on.set()
+    await asyncio.wait([writing])
+    assert unfinished and writing.cancelled()
 
 
 async def test_files_expire_unless_an_unfinished_job_needs_them(store, tmp_path):
