@@ -63,6 +63,12 @@ class Run:
     """Why pods that have been deleted may be missing."""
 
     @property
+    def pods_not_in_deleted(self) -> list[Json]:
+        """`deleted` knows better than the archive why a pod is gone."""
+        names = {pod.name for pod in self.deleted}
+        return [pod for pod in self.pods if not ("kept" in pod and pod["name"] in names)]
+
+    @property
     def exit_code(self) -> int | None:
         """The exit code of the pod that failed last, or None if none is known to have failed."""
         newest_first = sorted(self.pods, key=lambda pod: pod["created"], reverse=True)

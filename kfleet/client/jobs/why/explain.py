@@ -365,7 +365,7 @@ def _ended(evidence: Evidence, now: float) -> Explanation:
 
 def _add_pod_trouble(answer: Explanation, evidence: Evidence) -> None:
     answer.details += describe_transfers(evidence.run.pods if evidence.run else [])
-    troubles = pod_trouble(evidence.run.pods if evidence.run else [], evidence.job)
+    troubles = pod_trouble(evidence.run.pods_not_in_deleted if evidence.run else [], evidence.job)
     answer.details += [_sentence(what) for what, _ in troubles]
     answer.advice += [advice for _, advice in troubles if advice]
     for what, advice in deleted_pod_trouble(evidence.run, evidence.job) if evidence.run else ():

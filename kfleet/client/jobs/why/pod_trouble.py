@@ -79,7 +79,7 @@ def _more_memory(job: Summary) -> str:
 
 def deleted_pod_trouble(run: Run, job: Summary) -> Iterator[Trouble]:
     """Yields what happened to the failed or disrupted pods that no longer exist, newest first."""
-    present = {pod["name"] for pod in run.pods}
+    present = {pod["name"] for pod in run.pods_not_in_deleted}
     for pod in reversed(run.deleted):
         if pod.name not in present:
             yield (

@@ -93,3 +93,6 @@ def test_why_gives_the_cause_and_the_exit_code_of_each_deleted_pod():
         ("Pod b was deleted while it ran. Container main exited with code 143.", ""),
         ("Pod a was stopped by its cluster (DeletionByPodGC): node is gone.", ""),
     ]
+    archived = Run(pods=[{"name": "b", "kept": True}, {"name": "c"}], deleted=run.deleted)
+    told = deleted_pod_trouble(archived, summarize(failed_job(), None))
+    assert [what.split()[1] for what, _ in told] == ["b", "a"]
