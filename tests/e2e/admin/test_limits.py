@@ -9,6 +9,7 @@ import pytest
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
 from dispatcher.api.objects import annotations_of, labels_of, name_of, status_of
+from dispatcher.api.workloads import is_released
 from dispatcher.kube.errors import ApiError
 from kfleet.sandbox.jobs import Jobs
 from tests.e2e.admin.conftest import TEAM, WORKER
@@ -71,14 +72,18 @@ async def test_a_team_with_one_gpu_minute_is_stopped_told_why_and_resumes_when_i
 
 
 @pytest.mark.full
-async def test_a_budget_holds_through_a_crash_of_the_manager_after_its_jobs_are_deleted(
+async def test_a_budget_holds_without_the_archive_through_a_crash_after_its_jobs_are_deleted(
     team, kfleet, manager
 ):
+    await manager.archive.kill()
     await kfleet(*ADD, "--budget", "cpu=30s")
     await budget_status(manager, "team-vision")
     await team.submit("first", "main", requests=3, seconds=2, **limited(10))
     await team.complete("first")
     await team.delete("first")
+    for workload in await eventually(team.workloads, lambda left: all(map(is_released, left))):
+        unrecorded = {"metadata": {"finalizers": None}}
+        await manager.client.patch(kinds.WORKLOAD, TEAM, name_of(workload), unrecorded)
     await eventually(team.workloads, lambda left: not left)
     await budget_status(manager, "team-vision", lambda s: s["used"] and not s["committed"])
     await manager.process.kill()
@@ -86,6 +91,7 @@ async def test_a_budget_holds_through_a_crash_of_the_manager_after_its_jobs_are_
     await team.submit("second", "main", requests=3, **limited(10))
     await kfleet.until("why", "second", "-n", TEAM, shows="has too little left until")
     await kfleet(*ADD, "--budget", "none")
+    await manager.archive.start()
     await team.complete("second")
 
 
