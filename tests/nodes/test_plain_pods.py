@@ -2,12 +2,14 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from dispatcher.api import keys, kinds
-from dispatcher.api.objects import labels_of
+from dispatcher.api.objects import labels_of, name_of
+from kfleet.sandbox.manifests import build
 from kfleet.sandbox.waiting import eventually
 from tests.nodes.harness.commands import attempt
 from tests.nodes.harness.layout import AIRFLOW
@@ -74,3 +76,56 @@ async def test_kubectl_runs_enters_and_stops_a_pod_that_must_be_queued(member, n
         timeout=SECONDS,
     )
     assert await started_on_workers(member) == ["a"]
+
+
+async def test_a_group_takes_a_replacement_and_an_eviction_ends_a_pod(fleet, member):
+    queue, manager = await queue_of(member), fleet.manager.client
+
+    async def create(name, script, group=0):
+        resources = {"requests": {"cpu": "50m"}}
+        main = {"name": "main", "image": "busybox", "command": ["sh", "-c", script]}
+        spec = {"restartPolicy": "Never", "containers": [main | {"resources": resources}]}
+        pod = build(kinds.POD, name, member.namespace, spec=spec)
+        pod["metadata"]["labels"] = {keys.QUEUE_NAME: queue}
+        if group:
+            pod["metadata"]["labels"][keys.POD_GROUP] = "pair"
+            pod["metadata"]["annotations"] = {keys.POD_GROUP_SIZE: str(group)}
+        await member.kubectl("create", "-f", "-", stdin=json.dumps(pod))
+
+    async def until(name, phase):
+        await eventually(
+            lambda: manager.get(kinds.POD, member.namespace, name),
+            lambda pod: (pod and pod["status"]["phase"]) == phase,
+            timeout=SECONDS / 2,
+            what=f"pod {name} to be {phase}",
+        )
+
+    await create("good", "echo good", group=2)
+    ungate = "patch", "pod", "good", "--type=merge", "-p", '{"spec": {"schedulingGates": null}}'
+    assert "ties a pod to its queue" in (await member.kubectl(*ungate, expect=1)).stderr
+    await create("bad", "exit 3", group=2)
+    await create("evicted", UNTIL_FINISHED)
+    await create("forced", UNTIL_FINISHED)
+    await until("bad", "Failed")
+    await create("better", "echo better", group=2)
+    await member.succeeded("pair")
+    assert (await member.kubectl("logs", "better")).stdout == "better\n"
+
+    await until("evicted", "Running")
+    await until("forced", "Running")
+    workloads = await manager.list(kinds.WORKLOAD, member.namespace)
+    [name] = [name for name in map(name_of, workloads) if "evicted" in name]
+    await manager.patch(kinds.WORKLOAD, member.namespace, name, {"spec": {"active": False}})
+    await until("evicted", None)
+    await member.kubectl("delete", "pods", "--all", "--force")
+    for worker in fleet.workers.values():
+        await eventually(
+            partial(worker.client.list, kinds.POD, member.namespace), [].__eq__, timeout=SECONDS / 2
+        )
+    assert sorted(await started_on_workers(member)) == [
+        "bad",
+        "better",
+        "evicted",
+        "forced",
+        "good",
+    ]

@@ -3,7 +3,7 @@
 import json
 import os
 
-from dispatcher.api import kinds
+from dispatcher.api import keys, kinds
 from dispatcher.api.objects import name_of, status_of
 from kfleet.sandbox.waiting import NeverHappenedError, eventually
 from tests.nodes.harness.commands import attempt, run
@@ -128,6 +128,9 @@ class User:
     async def delete_jobs(self):
         """Deletes every job of the namespace, and waits until nothing of them is left."""
         await self.fleet.manager.kubectl("delete", "jobs", "--all", f"--namespace={self.namespace}")
+        await self.fleet.manager.kubectl(
+            *("delete", "pods", f"--selector={keys.MANAGED}", f"--namespace={self.namespace}")
+        )
 
         async def left():
             return [
