@@ -10,6 +10,7 @@ from functools import partial
 from dispatcher.api import keys
 from dispatcher.api.conditions import is_true
 from dispatcher.api.kinds import NODE, POD
+from dispatcher.api.metadata.mirrors import DELETION_WEBHOOK
 from dispatcher.api.objects import is_deleting, key_of, uid_of
 from dispatcher.api.types import Pod
 from dispatcher.controller.cluster import Cluster
@@ -33,7 +34,7 @@ _IS_A_USER = (
 
 def deletion_webhook(cluster: Cluster, remote_pods: RemotePods) -> Webhook:
     return Webhook(
-        "mirror-deletions",
+        DELETION_WEBHOOK,
         POD,
         ("DELETE",),
         mutating=False,

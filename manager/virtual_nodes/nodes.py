@@ -45,10 +45,10 @@ class VirtualNodes:
                 self._announced.send(stored.key[1].removesuffix(NODE_SUFFIX))
 
     def controller(self) -> Controller[str]:
-        watches = [
+        watches: list[Watch[str]] = [
             Watch(MULTIKUEUE_CLUSTER, _worker_named),
             Watch(VIRTUAL_NODE, _worker_named, labels=keys.VIRTUAL_NODE),
-            Watch[str](MIRROR, labels=keys.MIRROR),
+            Watch(MIRROR, labels=keys.MIRROR),
         ]
         return Controller("virtual-nodes", self._decide, [*watches, self._announced], concurrency=2)
 

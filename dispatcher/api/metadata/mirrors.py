@@ -6,6 +6,7 @@ from dispatcher.api.types import HasMetadata, Pod
 
 NODE_SUFFIX = ".virtual.kfleet.io"
 """Admission policies know a virtual Node by its name, which nobody can change."""
+DELETION_WEBHOOK = "mirror-deletions"
 
 
 def node_name(worker: str) -> str:

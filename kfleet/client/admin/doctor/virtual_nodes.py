@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 from dispatcher.api import keys, kinds
 from dispatcher.api.conditions import is_true
-from dispatcher.api.metadata.mirrors import NODE_SUFFIX, node_name
+from dispatcher.api.metadata.mirrors import DELETION_WEBHOOK, NODE_SUFFIX, node_name
 from dispatcher.api.objects import annotations_of, controller_of, key_of, name_of
 from dispatcher.api.types import Pod
 from dispatcher.kube.client import Client, path_of
 from dispatcher.kube.errors import ApiError
-from dispatcher.server.rbac.virtual_nodes import NAME, POLICY_OBJECTS
+from dispatcher.server.rbac.virtual_nodes import POLICY_OBJECTS
+from dispatcher.webhooks.endpoint import WEBHOOK_NAME
 from kfleet.client.admin.doctor.facts import Code, Fault, ManagerFacts
 from kfleet.client.admin.installation import install_command
 
@@ -47,7 +48,10 @@ async def find_faults(client: Client, manager: ManagerFacts) -> list[Fault]:
 
 
 async def _gather(client: Client, manager: ManagerFacts) -> VirtualNodeFacts:
-    facts = VirtualNodeFacts(await client.get(kinds.CLUSTER_ROLE, "", NAME) is not None)
+    # The webhook is registered only while they are turned on, whereas the role may just exist.
+    registered = await client.get(kinds.VALIDATING_WEBHOOKS, "", WEBHOOK_NAME) or {}
+    names = [webhook["name"].partition(".")[0] for webhook in registered.get("webhooks") or ()]
+    facts = VirtualNodeFacts(DELETION_WEBHOOK in names)
     if not facts.is_enabled:
         return facts
     for kind, name in POLICY_OBJECTS:
