@@ -192,7 +192,9 @@ def generate(seed):
         scenario = replace(scenario, policies=policies.draw(own, [each.name for each in workers]))
     scenario = restores.add_to(scenario, seed, Fault)
     # A restore would take back the raise, and a policy may enlarge pods after they were charged.
-    may_have_budget = not (scenario.detects_restores or scenario.policies)
+    # The check assumes the budget's default time limit, which a deadline replaces.
+    has_deadline = any(job.array and job.array.deadline for job in scenario.jobs)
+    may_have_budget = not (scenario.detects_restores or scenario.policies or has_deadline)
     if may_have_budget and (own := Random(f"budget {seed}")).random() < budgets.SHARE_OF_SEEDS:
         scenario = replace(scenario, budget=budgets.draw(own, [each.name for each in workers]))
     return scenario
