@@ -52,8 +52,14 @@ async def served(tmp_path):
             "clusters": [{"name": "c", "cluster": {"server": world.url}}],
             "users": [{"name": "u", "user": {}}],
         }
-        async with await connect_document(kubeconfig, name="archive") as client:
+
+        async def connect():
+            client = await connect_document(kubeconfig, name="archive")
             client._transport._headers = (("Authorization", "Bearer token"),)
+            return client
+
+        world.connect = connect
+        async with await connect() as client:
             world.session = Session(client, "team", notify=world.notes.append)
             yield world
 
