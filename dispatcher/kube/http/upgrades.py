@@ -38,6 +38,15 @@ class Dial:
         return from_answer(status, body, "")
 
 
+def _keep_last_bytes(transport: asyncio.BaseTransport | None) -> None:
+    """Stops reading from the socket for as long as TLS holds bytes that it has not passed on.
+
+    uvloop drops those bytes when it reads the socket's end, so a slow reader would lose them.
+    """
+    if set_limits := getattr(transport, "set_read_buffer_limits", None):
+        set_limits(1, 0)
+
+
 async def open_websocket(dial: Dial, method: str, protocol: str) -> aiohttp.ClientWebSocketResponse:
     """Opens a WebSocket, which lasts as long as the dial's connector."""
 
@@ -49,6 +58,8 @@ async def open_websocket(dial: Dial, method: str, protocol: str) -> aiohttp.Clie
         if response.status != _SWITCHING_PROTOCOLS:
             async with response:
                 raise dial.refusal(response.status, await response.content.read(_MAX_ERROR))
+        if response.connection:
+            _keep_last_bytes(response.connection.transport)
         return response
 
     async with aiohttp.ClientSession(
@@ -82,6 +93,7 @@ class RawConnection(asyncio.StreamReaderProtocol):
         self.lost = asyncio.Event()
         self._on_lost = on_lost
         self._former = transport.get_protocol()
+        _keep_last_bytes(transport)
         transport.set_protocol(self)
         self.connection_made(transport)
         self.writer = asyncio.StreamWriter(transport, self, self.reader, asyncio.get_running_loop())
