@@ -44,7 +44,7 @@ def as_session(request: BatchRequest) -> BatchRequest:
         if name in request.settings:
             raise request.settings.given[name].error("cannot be combined with --pty")
     script = Script(request.script.name, f"#!/bin/sh\n{HOLD}".encode())
-    return replace(request, script=script, arguments=())
+    return replace(request, script=script)
 
 
 async def attach(session: Session, job: Job, command: Sequence[str], *, tty: bool) -> int:

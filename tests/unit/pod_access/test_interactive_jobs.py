@@ -6,6 +6,8 @@ from dispatcher.api.kinds import JOB
 from dispatcher.api.reports.pod_access import ATTENDED_SECONDS
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.queueing.interactive_jobs import interactive_jobs_controller
+from kfleet.cli.jobs.interactive import as_session
+from kfleet.client.batch.manifest import srun_request
 
 KEY = "team", "shell"
 
@@ -41,3 +43,8 @@ def test_a_worker_leaves_that_to_the_manager():
     view = ClusterView()
     put(view, "a", **{keys.ORIGIN: "multikueue", keys.WORKLOAD_UID: "w"})
     assert interactive_jobs_controller(view, admits=True).decide(KEY, 0) == []
+
+
+def test_a_session_keeps_sruns_command_in_which_an_upload_looks_for_local_paths():
+    request = srun_request(["sh", "./setup"], {}, None, {}, "/")
+    assert as_session(request).arguments == ["--", "sh", "./setup"]
