@@ -7,13 +7,17 @@ from types import SimpleNamespace
 
 from airflow.providers.cncf.kubernetes.operators.job import KubernetesJobOperator
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+from airflow.providers.cncf.kubernetes.utils.xcom_sidecar import PodDefaults
 from kubernetes.client import V1ResourceRequirements
 
 SCRIPT = """echo "the answer is $((6 * 7))"; echo '{"answer": 42}' >/airflow/xcom/return.json"""
+# Airflow finds its sidecar's shell with pgrep, which Debian's busybox lacks. It is process 1.
+PGREP = "echo 'echo 1' >/bin/pgrep; chmod +x /bin/pgrep"
 
 
 def main(operator, namespace, queue):
     logging.basicConfig(level=logging.INFO, stream=sys.stdout, force=True)
+    PodDefaults.SIDECAR_CONTAINER.command = ["sh", "-c", f"{PGREP}; {PodDefaults.XCOM_CMD}"]
     common = {
         "task_id": operator,
         "name": operator,
