@@ -110,6 +110,22 @@ def maps_in(holder: ReadOnlyJson, field: str) -> list[Json]:
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
+def quote_quantities(job: MutableAnyJob) -> None:
+    """Turns `cpu: 0.5` into text. A Job takes such a number, but a CRD's schema refuses it."""
+    pending: list[object] = [job.get("spec")]
+    while pending:
+        holder = pending.pop()
+        if isinstance(holder, list):
+            pending += holder
+        elif isinstance(holder, dict):
+            pending += holder.values()
+            containers = (*maps_in(holder, "containers"), *maps_in(holder, "initContainers"))
+            stated = [read(container, "resources") for container in containers]
+            for resources in (*stated, read(holder, "resourcesPerNode")):
+                for amounts in (read(resources, "requests"), read(resources, "limits")):
+                    amounts |= {name: repr(n) for name, n in amounts.items() if type(n) is float}
+
+
 def count_of(holder: ReadOnlyJson, field: str, default: int) -> int:
     """A count, or the default if it is absent or is one that `count_problems` reports."""
     value = holder.get(field)

@@ -11,7 +11,7 @@ from dispatcher.api.queues import check_rules, is_dispatch_check
 from dispatcher.api.types import LabelSelector, MutableAnyJob
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.kind import JobKind
-from dispatcher.integrations.operated import reach
+from dispatcher.integrations.operated import quote_quantities, reach
 from dispatcher.jobframework.job.holds import holds_beside_kueue
 from dispatcher.jobframework.policy import submission
 from dispatcher.jobframework.policy.submission import record_submitter
@@ -128,6 +128,8 @@ class _Reviewer:
         job, old = review.obj, review.old
         if submission.needs_no_quota(self.settings, self.job_kind, job):
             return
+        if self.job_kind.has_crd:
+            quote_quantities(job)
         review.warnings.extend(submission.key_warnings(job, old))
         if old is not None:
             record_submitter(job, old, review.user)

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from dispatcher.api.objects import clone
+from dispatcher.integrations.operated import quote_quantities
 from dispatcher.integrations.registry import kind_of_owner
 from dispatcher.jobframework.workload.ownership import new_workload
 from dispatcher.jobframework.workload.templates import as_started, as_submitted
@@ -174,3 +175,17 @@ def test_an_mpi_launcher_is_one_pod_and_as_a_worker_takes_the_first_rank():
     job["spec"]["mpiReplicaSpecs"]["Launcher"]["replicas"] = 0
     assert cpus(job) == [("launcher", 1, 1), ("worker", 2, 1)]
     assert kind_of_owner(job).rank_labels(job, "worker").offset == 1
+
+
+def test_a_fractional_quantity_is_quoted_so_that_the_crd_takes_it():
+    job = example("sample-xgboostjob")
+    job["spec"]["other"] = other = {"resources": {"limits": {"tolerance": 0.5}}}
+    job["spec"]["trainer"] = {"resourcesPerNode": {"limits": {"cpu": 1.5, "gpu": 2}}}
+    charged = cpus(job)
+
+    quote_quantities(job)
+
+    for template in kind_of_owner(job).pod_templates(job).values():
+        assert template["spec"]["containers"][0]["resources"]["requests"]["cpu"] == "0.5"
+    assert job["spec"]["trainer"]["resourcesPerNode"]["limits"] == {"cpu": "1.5", "gpu": 2}
+    assert other["resources"]["limits"] == {"tolerance": 0.5} and cpus(job) == charged
