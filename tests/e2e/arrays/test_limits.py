@@ -1,5 +1,7 @@
 """A spread array ends as the same Job does on one cluster."""
 
+import asyncio
+
 import pytest
 
 from dispatcher.api import keys
@@ -8,7 +10,7 @@ from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import key_of, status_of
 from dispatcher.api.workloads import is_active, is_placed
 from tests.e2e.arrays.steps import Sweep, ending_of
-from tests.e2e.support import eventually, together
+from tests.e2e.support import eventually
 
 pytestmark = pytest.mark.full
 
@@ -43,14 +45,16 @@ async def test_each_limit_and_policy_means_what_it_means_on_one_cluster(fleet, q
     async def compare(name, options):
         sweep = await Sweep.submit(jobs, 4, name=name, **options)
         await alone.submit(name, "", pods=4, completionMode="Indexed", **options)
-        ours, theirs = await together(*(each.wait(name, ending_of, 90) for each in (jobs, alone)))
+        ours, theirs = await asyncio.gather(
+            *(each.wait(name, ending_of, 90) for each in (jobs, alone))
+        )
         assert ending_of(ours) == ending_of(theirs), name
         for field in ("succeeded", "completedIndexes"):
             assert status_of(ours).get(field) == status_of(theirs).get(field), name
         assert not sweep.runs("running"), name
         return status_of(ours)
 
-    statuses = await together(*(compare(*case) for case in CASES.items()))
+    statuses = await asyncio.gather(*(compare(*case) for case in CASES.items()))
     assert (statuses[0]["failedIndexes"], statuses[0]["failed"]) == ("1,3", 2)
 
 

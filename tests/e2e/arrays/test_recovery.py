@@ -1,5 +1,7 @@
 """Each index of a spread array runs once through lost workers, crashes, restores and upgrades."""
 
+import asyncio
+
 import pytest
 
 from dispatcher.api import keys
@@ -93,7 +95,7 @@ async def test_an_array_that_the_last_release_started_finishes_after_an_upgrade(
     assert await sources.has_release(), f"This clone lacks the commit {sources.RELEASE_COMMIT}."
     release = str(await sources.released_tree())
     async with temporary_fleet(programs) as fleet:
-        manager, *workers = await together(
+        manager, *workers = await asyncio.gather(
             fleet.start_cluster(MANAGER, "manager"),
             *(fleet.start_cluster(name, "agent") for name in ("on-prem", "cloud")),
         )
