@@ -190,6 +190,7 @@ async def test_an_agent_beside_kueue_fences_a_kind_that_its_settings_do_not_name
             await plane.kubectl("delete", "crd", f"{JOBSET.plural}.{JOBSET.group}")
 
 
+@pytest.mark.full
 async def test_a_jobset_keeps_its_order_and_its_restarts_over_a_move(
     fleet, queues, jobs, namespace, training
 ):

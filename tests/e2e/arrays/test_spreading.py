@@ -16,6 +16,7 @@ from tests.e2e.placement.test_room import charged, two_teams
 from tests.e2e.support import build, consistently, eventually
 
 
+@pytest.mark.full
 async def test_a_sweep_fills_three_workers_and_runs_each_index_once(fleet, queues, jobs):
     await queues.dispatching(SANDBOX, manager=16)
     sweep = await Sweep.submit(jobs, 20, seconds="forever", backoffLimitPerIndex=0)

@@ -112,6 +112,7 @@ async def with_kueues_role(fleet, name):
         await connect(await worker.remote_kubeconfig(), narrow=False)
 
 
+@pytest.mark.full
 async def test_forbidden_pods_run_on_another_worker_within_a_minute(fleet, queues, jobs, namespace):
     worker = fleet.workers["on-prem"]
     await queues.dispatching({"on-prem": 4, "cloud": 4})

@@ -217,6 +217,7 @@ async def the_links_answer_to_slurms_names(user):
     assert (await process.communicate())[0].decode().startswith("user-queue* up cloud ")
 
 
+@pytest.mark.full
 async def test_jobs_are_watched_and_steered_with_slurms_commands(logs_are_kept, user, queues):
     await queues.dispatching({"cloud": 16})
     await side_by_side(
