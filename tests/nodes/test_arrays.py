@@ -12,8 +12,7 @@ async def test_a_sweep_fills_both_workers_and_runs_each_task_once(fleet, member)
     script = 'echo "task $JOB_COMPLETION_INDEX has a=$a"'
     # Only one task of this size fits on a worker at a time.
     cpu = max([await worker.cpu_quota() for worker in fleet.workers.values()]) // 2 + 10
-    await member.submit("sweep", script, f"--each=a=1..{TASKS}", cpu=f"{cpu}m")
-    await member.succeeded("sweep")
+    await member.submit("sweep", script, f"--each=a=1..{TASKS}", "--wait", cpu=f"{cpu}m")
 
     async def logs_on(worker):
         pods = await worker.client.list(kinds.POD, member.namespace, labels=keys.ARRAY_UID)
