@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dispatcher.api import keys
 from dispatcher.api.kinds import CONFIG_MAP, JOB, POD_JOB
-from dispatcher.api.metadata.exports import SENT
+from dispatcher.api.metadata.exports import INLINE_EXPORTS, SENT
 from dispatcher.api.objects import annotations_of, labels_of
 from dispatcher.api.types import AnyJob, Job, MutableAnyJob, MutableJob, Object
 from dispatcher.integrations import tasks
@@ -201,6 +201,12 @@ async def _draft_again(
         drafts.set_tasks(again, [ids[index] for index in indexes], throttle)
     drafts.disconnect_nodes(again, job)
     draft = drafts.Draft(again, drafts.files_of(config_map))
+    if first.is_gone and draft.files.get("environment") == INLINE_EXPORTS:
+        raise KfleetError(
+            f"the values of --export were in the ConfigMap {drafts.files_name(job)}, which went "
+            "with the job",
+            "The history does not keep them. Submit the job again with sbatch.",
+        )
     if secret := drafts.exports_secret_of(job):
         if first.is_gone:
             raise KfleetError(

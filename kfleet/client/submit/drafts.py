@@ -14,7 +14,7 @@ import orjson
 from dispatcher.api import keys
 from dispatcher.api.formats.indexes import format_indexes
 from dispatcher.api.kinds import CONFIG_MAP, SECRET, SERVICE, Kind
-from dispatcher.api.metadata.exports import exports_name
+from dispatcher.api.metadata.exports import INLINE_EXPORTS, READ_EXPORTS, exports_name
 from dispatcher.api.objects import Json, annotations_of, clone, name_of
 from dispatcher.api.types import (
     ConfigMap,
@@ -39,7 +39,6 @@ _FILES_VOLUME = "kfleet-job"
 _KEY_VOLUME = "kfleet-key"
 _EXPORTS_VOLUME = "kfleet-exports"
 _EXPORTS_PATH = "/kfleet-exports"
-_READ_EXPORTS = b'. "$KFLEET_EXPORTS/values"\n'
 _MAX_FILES_BYTES = 1000 * 1024
 _MAX_TASK_LIST = 64 * 1024
 _MAX_STEM = 36
@@ -107,7 +106,7 @@ class Draft:
 
     def without_secret(self) -> "Draft":
         """Returns the same draft with its exported values in the ConfigMap, not in a Secret."""
-        environment = self.files["environment"] + self.exports
+        environment = self.files["environment"] + INLINE_EXPORTS + self.exports
         return Draft(self.job, self.files | {"environment": environment})
 
     @property
@@ -239,7 +238,7 @@ def numbered(draft: Draft, number: int) -> tuple[MutableJob, list[tuple[Kind, Mu
     files = draft.files
     owned: list[tuple[Kind, MutableObject]] = []
     if draft.exports:
-        files = files | {"environment": files["environment"] + _READ_EXPORTS}
+        files = files | {"environment": files["environment"] + READ_EXPORTS}
         owned.append((SECRET, _exports_secret(name, draft.exports)))
     if draft.exports or keys.EXPORTS_FROM in annotations_of(job):
         mount(job, _EXPORTS_VOLUME, _EXPORTS_PATH, {"secret": {"secretName": exports_name(name)}})

@@ -12,6 +12,7 @@ import structlog
 from dispatcher.api import keys
 from dispatcher.api.formats.times import format_time
 from dispatcher.api.kinds import CONFIG_MAP, MULTIKUEUE_CLUSTER, WORKLOAD
+from dispatcher.api.metadata.exports import without_exports
 from dispatcher.api.objects import annotations_of, editable_part, is_deleting, key_of, uid_of
 from dispatcher.api.reports.records import Amounts
 from dispatcher.api.store import Stored
@@ -178,7 +179,7 @@ class JobWatch:
         self._has_files.add(uid)
         owners = files["metadata"].get("ownerReferences", ()) if files else ()
         if files and any(owner["uid"] == uid for owner in owners):
-            content = {"data": files.get("data"), "binaryData": files.get("binaryData")}
+            content = without_exports(files)
             self._writer.submit(partial(Ledger.put_files, uid=uid, config_map=content))
 
     def _workloads_of(self, uid: str) -> list[Workload]:
