@@ -163,9 +163,11 @@ RUNTIME = "kfleet.io/runtime"
 STOPPED_RUN = "kfleet.io/stopped-run"
 STORAGE_WORKER = "kfleet.io/storage-worker"
 
-# The archive: on a job, the ID of its uploaded folder; on a Namespace, what it may store.
+# The archive: on a job, the ID of its uploaded folder; on a Namespace, what it may store, and
+# from when on it sees what an earlier namespace of its name has left.
 UPLOAD = "kfleet.io/upload"
 ARCHIVE_QUOTA = "kfleet.io/archive-quota"
+ARCHIVE_SINCE = "kfleet.io/archive-since"
 
 # The user API: when it was last registered, and the job whose log's tail release 0.1.0 kept.
 REGISTERED = "kfleet.io/registered"

@@ -118,7 +118,9 @@ class Files:
         space = self._store.space(call.namespace)
         keys, more = _page(call, [found.key async for found in space.list("uploads")])
         refs = await all_in_order(partial(read_tree_ref, space), keys, 32)
-        return _list_of(UPLOAD, [_upload(call.namespace, ref) for ref in refs if ref], more)
+        since = await self._store.visible_since(call.namespace)
+        items = [_upload(call.namespace, ref) for ref in refs if ref and ref.stored >= since]
+        return _list_of(UPLOAD, items, more)
 
     async def delete_upload(self, call: Call) -> web.Response:
         ref = await self._store.find_upload(call.namespace, call.path["name"])
@@ -151,6 +153,7 @@ class Files:
         refs = await all_in_order(partial(read_tree_ref, space), keys, 32)
         for key, ref in zip(keys, refs, strict=True):
             trees[key.split("/")[1]] += [ref] if ref else []
+        since = await self._store.visible_since(call.namespace)
         items = [
             _output(job)
             | {
@@ -159,7 +162,7 @@ class Files:
                 "stored": max((ref.stored for ref in trees[job.uid]), default=0),
             }
             for job in await all_in_order(partial(read_job_ref, space), trees, 32)
-            if job
+            if job and not job.is_older_than(since)
         ]
         return _list_of(OUTPUT, items, more)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dispatcher.api.kinds import NAMESPACE, WORKLOAD
 from dispatcher.server.process import Process
-from manager.archive import files, retention, transfer
+from manager.archive import files, retention, transfer, visibility
 from manager.archive.context import Archive
 from manager.archive.history import setup as history
 from manager.archive.logs import setup as logs
@@ -16,6 +16,7 @@ from manager.clusters.registry import Workers
 FEATURES: list[Callable[[Archive], None]] = [
     files.setup,
     retention.setup,
+    visibility.setup,
     transfer.setup,
     logs.setup,
     history.setup,

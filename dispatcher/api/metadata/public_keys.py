@@ -13,7 +13,7 @@ from dispatcher.api import keys
 from dispatcher.api.formats.findings import Finding, Findings
 from dispatcher.api.formats.selectors import parse_selector
 from dispatcher.api.formats.sizes import parse_size
-from dispatcher.api.formats.times import parse_duration
+from dispatcher.api.formats.times import parse_duration, parse_time
 from dispatcher.api.metadata import files, notify, values
 from dispatcher.api.metadata.time_limits import parse_time_limit
 from dispatcher.api.metadata.user_limits import parse_max_running, parse_max_waiting
@@ -54,6 +54,7 @@ PUBLIC_KEYS = {
     keys.SPILL_AFTER: PublicKey((JOB,), values.parse_spill_after),
     keys.ALLOWED_WORKERS: PublicKey(("Namespace",), parse_selector),
     keys.ARCHIVE_QUOTA: PublicKey(("Namespace",), parse_size),
+    keys.ARCHIVE_SINCE: PublicKey(("Namespace",), parse_time),
     keys.ALLOW_JOBS: PublicKey(("Namespace",), values.parse_switch, "labels"),
     keys.DEFAULT_QUEUE: PublicKey(("Namespace",), values.parse_local_queue, "labels"),
     keys.ALLOWED_PRIORITY_CLASSES: PublicKey(("Namespace",), values.parse_class_names),

@@ -1,7 +1,8 @@
 """The history's part of the archive's API."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -38,6 +39,7 @@ class Routes:
     def __init__(
         self, archive: Archive, reader: Reader, writer: Writer, jobs: JobWatch, notifier: Notifier
     ) -> None:
+        self._store = archive.store
         self._reader = reader
         self._writer = writer
         self._jobs = jobs
@@ -70,6 +72,7 @@ class Routes:
 
     async def _list(self, call: Call) -> web.Response:
         query = parameters.job_query(call.query, await self._visible(call))
+        query = replace(query, visible_since=await self._visible_since(call, query.namespaces))
         with_manifests = parameters.switch(call.query, "manifests")
 
         def read(connection: Connection) -> bytes:
@@ -114,6 +117,7 @@ class Routes:
 
     async def _usage(self, call: Call) -> web.Response:
         query = parameters.usage_query(call.query, await self._visible(call))
+        query = replace(query, visible_since=await self._visible_since(call, query.namespaces))
 
         def read(connection: Connection) -> bytes:
             rows = sum_usage(connection, query, time.time())
@@ -138,11 +142,18 @@ class Routes:
             return None
         return await self._access.among(call.user, await self._read(job_queries.list_namespaces))
 
+    async def _visible_since(self, call: Call, names: Collection[str] | None) -> dict[str, float]:
+        """Whoever may list Jobs in the whole cluster sees earlier namespaces' records too."""
+        if not names or await self._access.allows(call.user, ""):
+            return {}
+        return {name: await self._store.visible_since(name) for name in names}
+
     async def _find(self, call: Call) -> tuple[int, JobRecord]:
         await self._access.require(call.user, call.namespace)
         uid = call.path["name"]
         found = await self._read(partial(job_queries.get_job, namespace=call.namespace, uid=uid))
-        if found is None:
+        since = await self._visible_since(call, [call.namespace])
+        if found is None or found[1].submitted < since.get(call.namespace, 0.0):
             raise ApiError(404, "NotFound", f"the history has no job with the UID {uid}")
         return found
 

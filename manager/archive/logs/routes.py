@@ -104,6 +104,8 @@ class LogRoutes:
         raise not_found("the archive has not found the pod again since it started")
 
     async def _keys(self, job: JobRef) -> list[PodKey]:
+        if await self._archive.store.hides_job(job.namespace, job.uid):
+            return []
         recorded = self._collector.recorders_of(job).items()
         started = [key for key, recorder in recorded if recorder.pod.runs]
         return list(dict.fromkeys([*started, *await self._catalog.keys(job)]))

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 from pydantic import TypeAdapter
 
 from dispatcher.api import keys
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.objects import Json, key_of, labels_of, uid_of
 from dispatcher.api.reports.archive import DAMAGED
 from dispatcher.api.types import AnyJob
@@ -37,6 +38,9 @@ class JobRef:
         created = job["metadata"].get("creationTimestamp", "")
         number = labels_of(job).get(keys.JOB_NUMBER, "")
         return cls(*key_of(job), uid_of(job), job["kind"], created, number)
+
+    def is_older_than(self, moment: float) -> bool:
+        return bool(self.created) and parse_time(self.created) < moment
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,10 @@ async def _nothing_needed(_namespace: str) -> Needed:
     return Needed()
 
 
+async def _always(_namespace: str) -> float:
+    return 0.0
+
+
 class Store:
     def __init__(self, backend: Backend, settings: ArchiveSettings) -> None:
         self.settings = settings
@@ -55,6 +59,8 @@ class Store:
         self.needed: Callable[[str], Awaitable[Needed]] = _nothing_needed
         """Says what a namespace's unfinished jobs need. None of that expires."""
         self.quota: Callable[[str], int] = lambda _namespace: settings.quota
+        self.visible_since: Callable[[str], Awaitable[float]] = _always
+        """Older jobs and uploads are an earlier namespace's. They are kept, but are not found."""
         self._backend = backend
         self._spaces: dict[str, Space] = {}
         self._collecting: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -93,7 +99,13 @@ class Store:
 
     async def find_jobs(self, namespace: str, text: str) -> list[JobRef]:
         """The jobs with this UID, name or number for which anything is stored, newest first."""
-        return await find_jobs(self.space(namespace), text)
+        found = await find_jobs(self.space(namespace), text)
+        since = await self.visible_since(namespace)
+        return [job for job in found if not job.is_older_than(since)]
+
+    async def hides_job(self, namespace: str, uid: str) -> bool:
+        job = await read_job_ref(self.space(namespace), uid)
+        return job is not None and job.is_older_than(await self.visible_since(namespace))
 
     @asynccontextmanager
     async def writer(self, namespace: str) -> AsyncIterator[TreeWriter]:
@@ -143,13 +155,15 @@ class Store:
                     raise ApiError(409, BLOCKS_MISSING, message)
 
             await require([name])
+            # The archive's clock may be behind the API server's.
+            stored = max(time.time(), await self.visible_since(namespace))
             try:
                 await require(await space.listings(name))
             except TreeError as error:
                 raise invalid(error) from None
             async with self._parsing:
                 tree = await space.tree(name, self.upload_limits)
-                ref, blocks = TreeRef(name, "", tree.files, tree.size, time.time()), tree.blocks()
+                ref, blocks = TreeRef(name, "", tree.files, tree.size, stored), tree.blocks()
                 del tree
             await require(blocks)
             await space.put(f"uploads/{name}", ref.encode(), past_quota=True)
@@ -157,7 +171,7 @@ class Store:
 
     async def find_upload(self, namespace: str, name: str) -> TreeRef:
         ref = await read_tree_ref(self.space(namespace), f"uploads/{name}")
-        if ref is None:
+        if ref is None or ref.stored < await self.visible_since(namespace):
             message = f"namespace {namespace} has no upload {name}; it may have expired"
             raise ApiError(404, "NotFound", message)
         return ref
@@ -217,7 +231,12 @@ class Store:
                 await self.job(ref).describe()
         for name in needed.uploads:
             if is_due(f"uploads/{name}"):
-                await self.renew_upload(namespace, name)
+                try:
+                    await self.renew_upload(namespace, name)
+                except ApiError as error:
+                    # A job may name an upload that is hidden from it.
+                    if error.status != 404:
+                        raise
 
 
 def _is_due(latest: dict[str, float], before: float, unit: str) -> bool:

@@ -1,7 +1,7 @@
 """Finds records of jobs, with their attempts, pods and manifests."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection
@@ -39,6 +39,8 @@ class JobQuery:
     limit: int = 100
     after: tuple[float, int] | None = None
     """The `next` of the previous page."""
+    visible_since: Mapping[str, float] = field(default_factory=dict)
+    """By namespace. Jobs that were submitted earlier are left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,9 @@ def _conditions(query: JobQuery, ended: ColumnElement[float]) -> Iterator[Column
         yield ended >= query.since
     if query.until is not None:
         yield jobs.c.submitted < query.until
+    if query.visible_since:
+        earliest = sa.case(dict(query.visible_since), value=jobs.c.namespace, else_=0.0)
+        yield jobs.c.submitted >= earliest
     if query.after:
         yield ended <= query.after[0]
         yield (ended < query.after[0]) | (jobs.c.id < query.after[1])

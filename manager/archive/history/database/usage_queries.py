@@ -1,7 +1,7 @@
 """Adds up usage: the stored sums of what has ended, and what still runs up to now."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -31,6 +31,12 @@ class UsageQuery:
     users: Collection[str] | None = None
     queues: Collection[str] | None = None
     workers: Collection[str] | None = None
+    visible_since: Mapping[str, float] = field(default_factory=dict)
+    """By namespace. The days before that of this moment are left out."""
+
+    @property
+    def first_days(self) -> dict[str, int]:
+        return {name: int(since // 86_400) for name, since in self.visible_since.items()}
 
     @property
     def days(self) -> range:
@@ -104,6 +110,9 @@ def _stored(
         .where(*(usage.c[name].in_(values) for name, values in query.filters.items()))
         .group_by(*grouped)
     )
+    if query.visible_since:
+        first_day = sa.case(query.first_days, value=usage.c.namespace, else_=0)
+        statement = statement.where(usage.c.day >= first_day)
     for row in connection.execute(statement):
         yield row[: len(columns)], row[len(columns)], Sums(*row[len(grouped) :])
 
@@ -111,12 +120,14 @@ def _stored(
 def _running(
     connection: Connection, query: UsageQuery, columns: list[str], now: float
 ) -> Iterator[tuple[Sequence[str | int], str, Sums]]:
+    first_days = query.first_days
+
     def is_wanted(key: UsageKey) -> bool:
         named = query.filters.items()
         return key.day in query.days and all(getattr(key, name) in values for name, values in named)
 
     for key, sums in _tally_running(connection, now).sums.items():
-        if is_wanted(key):
+        if is_wanted(key) and key.day >= first_days.get(key.namespace, 0):
             yield [getattr(key, name) for name in columns], key.resource, sums
 
 
