@@ -34,6 +34,9 @@ UNFINISHED = ("Active", "Stopping")
 _KIND = PodJob()
 _EVICTED = "Evicted"
 _REPLACED_KEPT = 200
+# These tie a pod to its PodJob and its user. They never come from a template, which users can edit.
+_OWN_LABELS = (keys.MANAGED, keys.POD_JOB_UID, keys.QUEUE_NAME, keys.POD_GROUP)
+_OWN_ANNOTATIONS = (keys.ROLE_HASH, keys.MEMBER, keys.POD_GROUP, keys.SUBMITTER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,8 +184,11 @@ def _release(pod: Pod, template: PodTemplateSpec | None) -> list[Action]:
         return []
     released = editable(pod)
     metadata, spec = released["metadata"], released["spec"]
-    metadata["labels"] = {**labels_of(pod), **labels_of(template)}
-    metadata["annotations"] = {**annotations_of(pod), **annotations_of(template)}
+    metadata["labels"] = {**labels_of(pod), **_without(labels_of(template), _OWN_LABELS)}
+    metadata["annotations"] = {
+        **annotations_of(pod),
+        **_without(annotations_of(template), _OWN_ANNOTATIONS),
+    }
     if selector := template["spec"].get("nodeSelector"):
         spec["nodeSelector"] = {**selector, **spec.get("nodeSelector", {})}
     for toleration in template["spec"].get("tolerations") or ():
@@ -193,3 +199,7 @@ def _release(pod: Pod, template: PodTemplateSpec | None) -> list[Action]:
         gate for gate in spec["schedulingGates"] if gate["name"] not in lifted
     ]
     return update(QUEUED_POD, pod, released)
+
+
+def _without(entries: Mapping[str, str], names: Sequence[str]) -> dict[str, str]:
+    return {name: value for name, value in entries.items() if name not in names}

@@ -50,7 +50,8 @@ def build_copy(pod: Pod, remote_job: AnyJob) -> Json | None:
     template = PodJob().pod_templates(remote_job).get(role)
     if template is None:
         return None
-    own = users_own(annotations_of(pod)) | {keys.MEMBER: uid_of(pod), keys.ROLE_HASH: role}
+    own = users_own(annotations_of(pod))
+    identity = {keys.MEMBER: uid_of(pod), keys.ROLE_HASH: role}
     own.pop(_NOT_COPIED, None)
     if retriable := annotations_of(pod).get(keys.RETRIABLE_IN_GROUP):
         own[keys.RETRIABLE_IN_GROUP] = retriable
@@ -60,7 +61,7 @@ def build_copy(pod: Pod, remote_job: AnyJob) -> Json | None:
         "namespace": key_of(pod)[0],
         "name": name_of(pod),
         "labels": {**users_own(labels_of(pod)), **labels_of(template), **adoption},
-        "annotations": {**own, **annotations_of(template)},
+        "annotations": {**own, **annotations_of(template), **identity},
         "ownerReferences": [{**owner, "uid": uid_of(remote_job), "controller": True}],
     }
     gates = [{"name": name} for name in (keys.ADMISSION_GATE, *gates_of(template))]

@@ -14,6 +14,7 @@ from dispatcher.integrations.pods import is_live
 from dispatcher.jobframework.plain_pods.grouping import adopter_of, decide_grouping
 from dispatcher.jobframework.plain_pods.operating import operate
 from dispatcher.jobframework.plain_pods.shapes import gates_of, personalized, role_of, template_of
+from dispatcher.multicluster.mirrors.copies import build_copy
 
 KIND = PodJob()
 
@@ -180,3 +181,22 @@ def test_pods_of_one_role_keep_their_own_commands_and_get_the_renamed_references
     [container] = personalized(template, second)["containers"]
     assert (container["args"], container["env"][0]["value"]) == (["b"], "b")
     assert container["env"][1]["valueFrom"]["secretKeyRef"]["name"] == "key-sent"
+
+
+def test_an_edited_template_cannot_take_a_pod_from_its_pod_job():
+    cluster = Cluster(pod("a"))
+    cluster.settle()
+    before = clone(cluster.pods["a"]["metadata"])
+    labels = (keys.MANAGED, keys.POD_JOB_UID, keys.QUEUE_NAME, keys.POD_GROUP, "added")
+    annotations = (keys.ROLE_HASH, keys.MEMBER, keys.POD_GROUP, keys.SUBMITTER, "added")
+    [template] = KIND.pod_templates(cluster.job).values()
+    template["metadata"] = {
+        "labels": dict.fromkeys(labels, "edited"),
+        "annotations": dict.fromkeys(annotations, "edited"),
+    }
+    cluster.start()
+    [running] = cluster.running()
+    for field in ("labels", "annotations"):
+        assert running["metadata"][field] == before[field] | {"added": "edited"}
+    copied = build_copy(running, cluster.job)["metadata"]["annotations"]
+    assert (copied[keys.MEMBER], copied[keys.ROLE_HASH]) == ("uid-a", role_of(pod("a")))
