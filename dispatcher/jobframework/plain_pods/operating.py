@@ -93,7 +93,10 @@ def operate(
             why = why_stopped if is_stopped else "Its group has ended"
             actions += terminate(pod, "WorkloadEvicted" if is_stopped else "GroupEnded", why, now)
         elif own and may_run and keys.ADMISSION_GATE in gates_of(pod) and not is_deleting(pod):
-            actions += _release(pod, _KIND.pod_templates(job).get(own["role"]))
+            # A gated pod's selector can still be added to after the pod was recorded.
+            template = _KIND.pod_templates(job).get(own["role"])
+            if template and (is_remote(job) or is_paid_for(pod, template)):
+                actions += _release(pod, template)
     return actions
 
 
@@ -178,10 +181,8 @@ def _report(job: MutableAnyJob, records: list[Json], present: Mapping[str, Pod])
         job["status"] = status
 
 
-def _release(pod: Pod, template: PodTemplateSpec | None) -> list[Action]:
+def _release(pod: Pod, template: PodTemplateSpec) -> list[Action]:
     """Ungates the pod, with what its admission has added to the template."""
-    if template is None:
-        return []
     released = editable(pod)
     metadata, spec = released["metadata"], released["spec"]
     metadata["labels"] = {**labels_of(pod), **_without(labels_of(template), _OWN_LABELS)}

@@ -1,5 +1,6 @@
 """What the pods of one role have in common, and what each has for itself."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 
 import orjson
@@ -8,11 +9,11 @@ from dispatcher.api import keys
 from dispatcher.api.formats.topology import topology_annotations
 from dispatcher.api.objects import Json, ReadOnlyJson, clone, editable
 from dispatcher.api.types import Pod, PodTemplateSpec
-from dispatcher.integrations.references import containers_of
 
 OWN_GATES = (keys.ADMISSION_GATE, keys.TOPOLOGY_GATE)
 
 _CONTAINERS = ("initContainers", "containers")
+_CHARGED = ("resourceClaims", "runtimeClassName")
 _PERSONAL_IN_CONTAINER = ("command", "args", "workingDir")
 _SET_BY_EACH_CLUSTER = ("priority", "preemptionPolicy", "overhead", "serviceAccount", "nodeName")
 _TOKEN_VOLUME = "kube-api-access-"
@@ -87,14 +88,33 @@ def _take(target: Json, source: ReadOnlyJson, fields: tuple[str, ...]) -> None:
 
 
 def is_paid_for(pod: Pod, template: PodTemplateSpec) -> bool:
-    """Whether the template, which is what was charged, has each of the pod's requests."""
-    charged = {container["name"]: container for container in containers_of(template["spec"])}
-
-    def requests(holder: ReadOnlyJson) -> ReadOnlyJson:
-        return (holder.get("resources") or {}).get("requests") or {}
-
-    return requests(pod["spec"]) == requests(template["spec"]) and all(
-        container["name"] in charged
-        and requests(container).items() <= requests(charged[container["name"]]).items()
-        for container in containers_of(pod["spec"])
+    """Whether the template, which is what was charged, covers all that the pod would use."""
+    own: ReadOnlyJson = pod["spec"]
+    charged: ReadOnlyJson = template["spec"]
+    selector = own.get("nodeSelector") or {}
+    return (
+        _requests(own) == _requests(charged)
+        and all((own.get(field) or None) == (charged.get(field) or None) for field in _CHARGED)
+        and all(
+            _are_covered(own.get(field) or (), charged.get(field) or ()) for field in _CONTAINERS
+        )
+        and all(
+            selector.get(label, value) == value
+            for label, value in (charged.get("nodeSelector") or {}).items()
+        )
     )
+
+
+def _are_covered(containers: Sequence[ReadOnlyJson], charged: Sequence[ReadOnlyJson]) -> bool:
+    """The order counts, as an init container runs beside the sidecars that are listed before it."""
+    names = [container["name"] for container in containers]
+    matching = [container for container in charged if container["name"] in names]
+    return names == [container["name"] for container in matching] and all(
+        own.get("restartPolicy") == paid.get("restartPolicy")
+        and _requests(own).items() <= _requests(paid).items()
+        for own, paid in zip(containers, matching, strict=True)
+    )
+
+
+def _requests(holder: ReadOnlyJson) -> ReadOnlyJson:
+    return (holder.get("resources") or {}).get("requests") or {}

@@ -200,3 +200,45 @@ def test_an_edited_template_cannot_take_a_pod_from_its_pod_job():
         assert running["metadata"][field] == before[field] | {"added": "edited"}
     copied = build_copy(running, cluster.job)["metadata"]["annotations"]
     assert (copied[keys.MEMBER], copied[keys.ROLE_HASH]) == ("uid-a", role_of(pod("a")))
+
+
+@pytest.mark.parametrize(
+    ("edit", "runs"),
+    [
+        (lambda spec: None, True),
+        (lambda spec: spec["nodeSelector"].update(zone="a"), True),
+        (lambda spec: spec["nodeSelector"].update(model="small"), False),
+        (lambda spec: spec["initContainers"].append(spec["containers"].pop()), False),
+        (lambda spec: spec["initContainers"][0].pop("restartPolicy"), False),
+        (lambda spec: spec["initContainers"].reverse(), False),
+        (lambda spec: spec.pop("resourceClaims"), False),
+        (lambda spec: spec.pop("runtimeClassName"), False),
+    ],
+)
+def test_a_pod_is_recorded_and_runs_only_if_its_template_covers_it(edit, runs):
+    own = pod("a")
+    own["spec"]["containers"].append({"name": "second"})
+    own["spec"] |= {
+        "initContainers": [{"name": "sidecar", "restartPolicy": "Always"}, {"name": "first"}],
+        "nodeSelector": {"model": "large"},
+        "resourceClaims": [{"name": "gpu", "resourceClaimTemplateName": "gpu"}],
+        "runtimeClassName": "kata",
+    }
+    cluster = Cluster(own)
+    cluster.settle()
+    [template] = KIND.pod_templates(cluster.job).values()
+    edit(template["spec"])
+    cluster.start()
+    assert bool(cluster.running()) == KIND.has_pods(cluster.job) == runs
+
+
+def test_a_selector_that_is_added_to_a_recorded_pod_does_not_replace_its_flavors():
+    cluster = Cluster(pod("a"))
+    cluster.settle()
+    [template] = KIND.pod_templates(cluster.job).values()
+    template["spec"]["nodeSelector"] = {"model": "small"}
+    cluster.job["spec"]["suspend"] = False
+    cluster.decide(writes=1)
+    cluster.pods["a"]["spec"]["nodeSelector"] = {"model": "large"}
+    cluster.settle()
+    assert KIND.has_pods(cluster.job) and not cluster.running()
