@@ -17,6 +17,7 @@ from dispatcher.api.metadata.mirrors import node_name, worker_of
 from dispatcher.api.objects import (
     Json,
     Key,
+    ReadOnlyJson,
     annotations_of,
     is_deleting,
     key_of,
@@ -208,9 +209,11 @@ class PlainPods:
         is_lost = record and record["phase"] not in UNFINISHED
         if is_current and not is_lost and not (cluster and (is_deleting(pod) or job is None)):
             copy = _copy_for(pod, job, cluster, run) if job and cluster else None
-            if cluster and copy:
+            if not (cluster and copy):
+                return [RequeueAfter(_CHECK_AGAIN)]
+            # The agent drops old records, so a Pod without one may still have run.
+            if not _has_started(pod):
                 return [WriteTo(cluster, Create(MARKED_POD, copy))]
-            return [RequeueAfter(_CHECK_AGAIN)]
         message = outcome.message if outcome else _LOST
         ending = report_status(
             QUEUED_POD, pod, ended_status(pod, "Evicted", message, now, succeeded=False)
@@ -229,6 +232,13 @@ def _with_copy(pod: Pod, copy: Pod, cluster: Cluster) -> Sequence[Operation]:
         return [*steps, remove(QUEUED_POD, pod)]
     is_stopped = is_deleting(copy) and (is_live(copy) or _was_terminated(copy))
     return [*steps, delete(QUEUED_POD, pod)] if is_stopped and not is_deleting(pod) else steps
+
+
+def _has_started(pod: Pod) -> bool:
+    """Whether the Pod shows a status that only a worker's kubelet can have reported."""
+    status: ReadOnlyJson = status_of(pod)
+    reported = ("startTime", "initContainerStatuses", "containerStatuses")
+    return status.get("phase", "Pending") != "Pending" or any(map(status.get, reported))
 
 
 def _was_terminated(copy: Pod) -> bool:

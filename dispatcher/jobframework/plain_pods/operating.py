@@ -169,7 +169,9 @@ def _conclude(job: MutableAnyJob, records: Sequence[Json], why_stopped: str, now
 def _report(job: MutableAnyJob, records: list[Json], present: Mapping[str, Pod]) -> None:
     holding = UNFINISHED if job["spec"].get("serving") else (*UNFINISHED, "Succeeded")
     replaced = [record["uid"] for record in records if record["phase"] not in holding]
-    forgotten = set(replaced[:-_REPLACED_KEPT]).difference(present)
+    # A whole group can fail at once, and only its record stops a pod from being copied again.
+    kept = max(_REPLACED_KEPT, sum(pod_set["count"] for pod_set in _KIND.pod_sets(job)))
+    forgotten = set(replaced[:-kept]).difference(present)
     active = [present.get(record["uid"]) for record in records if record["phase"] in UNFINISHED]
     fields = {
         "pods": [record for record in records if record["uid"] not in forgotten],

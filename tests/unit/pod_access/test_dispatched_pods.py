@@ -5,6 +5,8 @@ import random
 from itertools import count
 from types import SimpleNamespace
 
+import pytest
+
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, Patch
 from dispatcher.api.kinds import POD_JOB, QUEUED_POD
@@ -165,3 +167,21 @@ def test_a_pod_runs_at_most_once():
     counts = [started_copies(seed) for seed in range(100)]
     assert max(counts) == 1, f"seed {counts.index(max(counts))}"
     assert sum(counts) > len(counts) / 2
+
+
+@pytest.mark.parametrize(
+    ("status", "is_copied"),
+    [({}, True), ({"phase": "Running"}, False), ({"startTime": "2030-01-01T00:00:00Z"}, False)],
+)
+def test_a_pod_that_has_started_is_not_copied_again_once_its_record_is_dropped(status, is_copied):
+    fleet = Fleet(SimpleNamespace(random=lambda: 1))
+
+    def decide():
+        for server in (fleet.manager, *fleet.workers):
+            server.refresh()
+        fleet.perform(fleet.manager, fleet._decide(KEY, 0))
+
+    decide()
+    fleet.manager.edit("pods", {"status": status})
+    decide()
+    assert ("pods" in fleet.winner.objects) == ("pods" in fleet.manager.objects) == is_copied

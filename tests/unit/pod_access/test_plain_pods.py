@@ -242,3 +242,11 @@ def test_a_selector_that_is_added_to_a_recorded_pod_does_not_replace_its_flavors
     cluster.pods["a"]["spec"]["nodeSelector"] = {"model": "large"}
     cluster.settle()
     assert KIND.has_pods(cluster.job) and not cluster.running()
+
+
+def test_a_large_group_that_is_lost_at_once_keeps_every_record():
+    cluster = Cluster(*(pod(f"p{number}", 210) for number in range(210)))
+    cluster.start()
+    cluster.pods.clear()
+    cluster.settle()
+    assert [record["phase"] for record in cluster.job["status"]["pods"]] == ["Lost"] * 210
