@@ -19,6 +19,7 @@ from dispatcher.api.objects import (
     Key,
     ReadOnlyJson,
     annotations_of,
+    controller_of,
     is_deleting,
     key_of,
     labels_of,
@@ -130,11 +131,17 @@ class PlainPods:
         worker = self._workers.get(name)
         return worker.cluster if worker and worker.health.state != "lost" else None
 
-    def _runs(self, pod: Pod) -> dict[RunId, str]:
-        """The attempts that hold a worker for a PodJob of the pod's, even for a deleted one."""
+    def _runs(self, pod: Pod, job_uid: str = "") -> dict[RunId, str]:
+        """The attempts that hold a worker for a PodJob of the pod's, even for a deleted one.
+
+        With `job_uid`, only those of that PodJob.
+        """
         owner = owner_value(POD_JOB.name, key_of(pod)[0], pod_job_name(pod))
         runs: dict[RunId, str] = {}
         for workload in self._view.find(WORKLOAD, by_owner, owner):
+            controller = controller_of(workload)
+            if job_uid and not (controller and controller["uid"] == job_uid):
+                continue
             try:
                 placement = peek_placement(workload)
             except UnreadablePlacementError:
@@ -166,7 +173,7 @@ class PlainPods:
         return steps
 
     def _claim(self, pod: Pod, job: AnyJob) -> Sequence[_Step]:
-        for run, worker in self._runs(pod).items():
+        for run, worker in self._runs(pod, uid_of(job)).items():
             cluster = self._reachable(worker)
             if cluster and (copy := _copy_for(pod, job, cluster, run)):
                 claim = update(QUEUED_POD, pod, claimed(pod, job, worker, run))

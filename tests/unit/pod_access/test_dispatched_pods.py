@@ -9,7 +9,7 @@ import pytest
 
 from dispatcher.api import keys
 from dispatcher.api.actions import Create, Delete, Patch
-from dispatcher.api.kinds import POD_JOB, QUEUED_POD
+from dispatcher.api.kinds import POD_JOB, QUEUED_POD, WORKLOAD
 from dispatcher.api.metadata.mirrors import node_name
 from dispatcher.api.objects import annotations_of, clone, is_deleting, uid_of
 from dispatcher.api.store import ClusterView, Stored
@@ -98,7 +98,7 @@ class Fleet(PlainPods):
     def winner(self):
         return self.workers[self.attempt % 2]
 
-    def _runs(self, pod):
+    def _runs(self, pod, job_uid=""):
         return {("workload", self.attempt): self.winner.name}
 
     def move(self):
@@ -185,3 +185,18 @@ def test_a_pod_that_has_started_is_not_copied_again_once_its_record_is_dropped(s
     fleet.manager.edit("pods", {"status": status})
     decide()
     assert ("pods" in fleet.winner.objects) == ("pods" in fleet.manager.objects) == is_copied
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_a_pod_is_not_claimed_for_an_earlier_pod_job_of_the_same_name(monkeypatch, is_own):
+    fleet = Fleet(random.Random(0))
+    placement = SimpleNamespace(attempt=fleet.attempt, winner=SimpleNamespace(worker="cloud"))
+    monkeypatch.setattr("manager.virtual_nodes.plain_pods.peek_placement", lambda _: placement)
+    uid = uid_of(fleet.manager.objects["podjobs"]) if is_own else "deleted"
+    owner = {"kind": POD_JOB.name, "name": "a", "uid": uid, "controller": True}
+    metadata = {"namespace": "team", "name": "w", "uid": "workload", "resourceVersion": "1"}
+    workload = {"metadata": metadata | {"ownerReferences": [owner]}}
+    fleet.manager.view.store(WORKLOAD).put(Stored(workload))
+    for server in (fleet.manager, *fleet.workers):
+        server.refresh()
+    assert bool(PlainPods(fleet.manager.view, fleet.workers, "origin")._decide(KEY, 0)) == is_own
