@@ -17,7 +17,7 @@ from dispatcher.api.types import (
     RoleBinding,
 )
 from dispatcher.multicluster.clusters.checks import config_name_of
-from dispatcher.server.rbac import shipped_roles
+from dispatcher.server.rbac import plain_pods, shipped_roles
 from kfleet.client.admin import manifests
 from kfleet.client.admin.budgets import BudgetRequest, plan_budget
 from kfleet.client.admin.changes import Changes
@@ -157,6 +157,7 @@ async def _grant_roles(
         return binding
 
     user, viewer = shipped_roles.BATCH_USER, shipped_roles.BATCH_VIEWER
+    await _confine_pods(changes)
     for role in (user, viewer, shipped_roles.SECRET_SENDER):
         await changes.ensure(kinds.CLUSTER_ROLE, shipped_roles.cluster_role(role))
     await changes.ensure(kinds.ROLE_BINDING, shipped_roles.secret_sender_binding(team, system))
@@ -165,6 +166,20 @@ async def _grant_roles(
     return await changes.ensure(
         kinds.ROLE_BINDING, bind(kinds.ROLE_BINDING, user, user), add_members
     )
+
+
+async def _confine_pods(changes: Changes) -> None:
+    """Creates the policy that keeps members' own Pods in their queues, if it is missing.
+
+    An older chart's role creates no pods. It gets no policy, which would fail Helm's next upgrade.
+    """
+    role = await changes.session.client.get(kinds.CLUSTER_ROLE, "", shipped_roles.BATCH_USER)
+    if role is None or any(
+        kinds.POD.plural in (rule.get("resources") or ()) and "create" in rule["verbs"]
+        for rule in role.get("rules") or ()
+    ):
+        for kind, body in plain_pods.policies():
+            await changes.ensure(kind, body)
 
 
 def _resources(queues: Sequence[ClusterQueue]) -> list[str]:
