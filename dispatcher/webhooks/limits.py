@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from dispatcher.api import keys
 from dispatcher.api.budgets import Terms, describe, read_totals
-from dispatcher.api.kinds import BUDGET, WORKLOAD
+from dispatcher.api.kinds import BUDGET, POD_JOB, WORKLOAD
 from dispatcher.api.metadata.time_limits import LONGEST_LIMIT
 from dispatcher.api.metadata.user_limits import parse_max_waiting
 from dispatcher.api.objects import annotations_of, key_of, name_of, uid_of
@@ -73,7 +73,9 @@ class WaitingJobs:
             limit = parse_max_waiting(text)
         except ValueError as error:
             raise Refusal(f"{keys.USER_MAX_WAITING} of namespace {team} {error}") from None
-        user, now = f"{team}/{review.user}", time.monotonic()
+        # kfleet creates a PodJob for its Pod's user. Another webhook refuses a forged submitter.
+        submitter = submitter_of(review.obj) if job_kind.kind is POD_JOB else ""
+        user, now = f"{team}/{submitter or review.user}", time.monotonic()
         self._accepted = {
             uid: (owner, kind, name, at)
             for uid, (owner, kind, name, at) in self._accepted.items()
