@@ -23,6 +23,7 @@ from manager.archive.transfer.listings import Listing, Stat, plain_path, read_li
 
 _READ_WHOLE = 256 << 10
 _SHORTEST_RECHECK = 2.0
+_MOST_LINKS_IN_A_ROW = 40
 
 
 class ChangingError(Exception):
@@ -140,6 +141,7 @@ class Copier:
     async def _fill(self, writer: TreeWriter, snapshot: Snapshot, notes: list[str]) -> set[str]:
         """Adds everything to the tree, and returns the stored paths of what cannot be in one."""
         known, left_out = await self._known_files(), dict[str, str]()
+        targets: dict[str, str] = {}
         for place, listing in snapshot.listings.items():
             files, links = {}, {}
             for path, entry in listing.found.items():
@@ -156,9 +158,11 @@ class Copier:
                 else:
                     left_out[stored] = "is not a file, a folder or a link"
             # A path that the job names may be a link to a file, which `-h` follows.
-            await self._read_all(writer, place, files, left_out, "-h")
-            await self._read_all(writer, place, links, left_out)
+            await self._read_all(writer, place, files, left_out, targets, "-h")
+            await self._read_all(writer, place, links, left_out, targets)
         notes += [f"{path!r} was left out, as it {why}." for path, why in left_out.items()]
+        if targets:
+            notes += _dangling(targets, snapshot.found().keys() - left_out.keys())
         return set(left_out)
 
     async def _known_files(self) -> dict[str, Entry]:
@@ -177,6 +181,7 @@ class Copier:
         place: Place,
         wanted: dict[str, Stat],
         left_out: dict[str, str],
+        targets: dict[str, str],
         *options: str,
     ) -> None:
         """Empties `wanted`. If the connection breaks, it goes on from the last whole file."""
@@ -188,7 +193,7 @@ class Copier:
                 ) as chunks:
                     reader = tar.Reader(chunks)
                     while member := await reader.next():
-                        await self._add(writer, place, reader, member, wanted, left_out)
+                        await self._add(writer, place, reader, member, wanted, left_out, targets)
             except ApiError as error:
                 if error.status or isinstance(error, CommandError) or len(wanted) == count:
                     raise
@@ -204,6 +209,7 @@ class Copier:
         member: tar.Member,
         wanted: dict[str, Stat],
         left_out: dict[str, str],
+        targets: dict[str, str],
     ) -> None:
         path = plain_path(member.name)
         stored, entry = place.stored_path(path), wanted.get(path)
@@ -219,6 +225,7 @@ class Copier:
         elif member.type == tar.SYMBOLIC_LINK:
             if target := _target(place, path, member.target):
                 writer.add_link(stored, target)
+                targets[stored] = target
             else:
                 left_out[stored] = f"is a link to {member.target[:200]!r}, which lies outside"
         elif member.type != tar.HARD_LINK or not await writer.add_copy(
@@ -246,6 +253,37 @@ def _target(place: Place, path: str, target: str) -> str:
     if target.startswith(f"{place.folder}/"):
         target = posixpath.relpath(target, posixpath.dirname(f"{place.folder}/{path}"))
     return target if link_stays_inside(place.stored_path(path), target) else ""
+
+
+def _dangling(targets: dict[str, str], stored: set[str]) -> list[str]:
+    """Returns a note for each link that leads to none of the stored paths or their folders."""
+    paths = {"", *stored}
+    for path in stored:
+        while (path := path.rpartition("/")[0]) not in paths:
+            paths.add(path)
+    return [
+        f"{path!r} is a link to {target[:200]!r}, which is not among the stored files."
+        for path, target in targets.items()
+        if _resolve(path, targets) not in paths
+    ]
+
+
+def _resolve(path: str, targets: dict[str, str]) -> str | None:
+    """Follows the links in a stored path. Returns None if they form a loop or lead outside."""
+    rest, done, links = path.split("/")[::-1], "", 0
+    while rest:
+        part = rest.pop()
+        if part == "..":
+            if not done:
+                return None
+            done = posixpath.dirname(done)
+        elif target := targets.get(posixpath.join(done, part)):
+            if (links := links + 1) > _MOST_LINKS_IN_A_ROW:
+                return None
+            rest += target.split("/")[::-1]
+        elif part not in ("", "."):
+            done = posixpath.join(done, part)
+    return done
 
 
 def _missing(snapshot: Snapshot) -> list[str]:

@@ -64,6 +64,22 @@ async def test_outputs_keep_their_names_modes_and_inner_links_and_say_what_is_le
     ]
 
 
+async def test_a_link_whose_target_is_not_stored_gets_a_note(pod, store):
+    fill(pod.work, {"ckpt/9.pt": b"best", "results/v1/model": b"kept", "logs/a/b": b"kept"})
+    whole = {"last": "v1", "model": "last/model", "logs": "../logs", "here": "."}
+    broken = {"best.pt": "../ckpt/9.pt", "chain": "best.pt", "loop": "loop", "no": "last/no"}
+    for name, target in (whole | broken).items():
+        (pod.work / "results" / name).symlink_to(target)
+    copier = copier_of(store, pod.sidecar)
+
+    ref = await copier.copy(await copier.look(place(pod, "results", "logs/a/b")), OUTPUTS, {})
+
+    assert sorted(ref.notes) == [
+        f"'results/{name}' is a link to '{target}', which is not among the stored files."
+        for name, target in broken.items()
+    ]
+
+
 async def test_a_checkpoint_that_changes_during_its_copy_leaves_the_last_good_one(pod, store):
     fill(pod.work, {"ckpt/weights": b"one", "ckpt/step": b"1"})
     copier = copier_of(store, pod.sidecar)
