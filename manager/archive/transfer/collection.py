@@ -296,7 +296,9 @@ class Collection:
         assignment = self._assignment
         return {
             "worker": assignment.worker,
+            "workload": assignment.run[0],
             "attempt": assignment.run[1],
+            "podCreated": self._waiter.pod["metadata"]["creationTimestamp"],
             "exitCode": end.exit_code if end else None,
             "tasks": count_tasks(assignment.job_kind, assignment.job),
         }

@@ -9,8 +9,10 @@ import posixpath
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from dispatcher.api.objects import Json
+from dispatcher.api.reports.archive import DAMAGED
 from dispatcher.api.trees import FILE, Entry, TreeError, link_stays_inside
 from dispatcher.jobframework.files.plan import Place
 from dispatcher.kube.errors import ApiError
@@ -24,6 +26,8 @@ from manager.archive.transfer.listings import Listing, Stat, plain_path, read_li
 _READ_WHOLE = 256 << 10
 _SHORTEST_RECHECK = 2.0
 _MOST_LINKS_IN_A_ROW = 40
+_commits: WeakValueDictionary[tuple[str, str, str], asyncio.Lock] = WeakValueDictionary()
+"""By job, role and task, so that no pod commits between another's check and its commit."""
 
 
 class ChangingError(Exception):
@@ -31,7 +35,7 @@ class ChangingError(Exception):
 
 
 class SupersededError(Exception):
-    """The pod's attempt is no longer the job's present one."""
+    """The pod's attempt is no longer the job's present one, or a later pod has its task."""
 
 
 @dataclass(slots=True)
@@ -109,12 +113,10 @@ class Copier:
                 left_out = await filling
             finally:
                 await cancel(filling)
-            if not self._is_current():
-                raise SupersededError
             if must_not_change:
                 details = details | {"times": _times(found, left_out)}
             try:
-                ref = await writer.commit(self._job, role, self._task, notes=notes, details=details)
+                ref = await self._commit(writer, role, notes, details)
             except ApiError:
                 self._previous = _Previous()
                 raise
@@ -122,6 +124,24 @@ class Copier:
         kept = {path: entry for path, entry in found.items() if entry.changed < settled}
         self._previous = _Previous(ref.tree, kept)
         return ref
+
+    async def _commit(
+        self, writer: TreeWriter, role: str, notes: list[str], details: Json
+    ) -> TreeRef:
+        async with _commits.setdefault((self._job.ref.uid, role, self._task), asyncio.Lock()):
+            stored = await self._stored(role)
+            if not self._is_current() or (stored and _is_of_later_pod(stored.details, details)):
+                raise SupersededError
+            return await writer.commit(self._job, role, self._task, notes=notes, details=details)
+
+    async def _stored(self, role: str) -> TreeRef | None:
+        """A damaged record counts as none, so that a new copy can replace it."""
+        try:
+            return await self._job.tree(role, self._task)
+        except ApiError as error:
+            if error.reason != DAMAGED:
+                raise
+            return None
 
     async def _watch(self, snapshot: Snapshot, filling: asyncio.Task[set[str]]) -> None:
         """Lists the files again at the end, and meanwhile, so as not to finish a useless copy."""
@@ -246,6 +266,12 @@ class Copier:
             self._store.output_limits.check(len(found) - folders, folders - 1, size)
         except TreeError as error:
             raise ApiError(422, "Invalid", str(error)) from None
+
+
+def _is_of_later_pod(stored: Json, own: Json) -> bool:
+    """Only pods of one run are compared, as the clocks of two workers may differ."""
+    is_same_run = all(stored.get(key) == own.get(key) for key in ("worker", "workload", "attempt"))
+    return is_same_run and bool(stored.get("podCreated", "") > own.get("podCreated", ""))
 
 
 def _target(place: Place, path: str, target: str) -> str:

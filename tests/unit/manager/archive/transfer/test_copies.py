@@ -3,7 +3,7 @@
 import io
 import os
 import tarfile
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import pytest
 
@@ -120,6 +120,32 @@ async def test_an_abandoned_attempt_stores_nothing(pod, store):
     with pytest.raises(SupersededError):
         await copier.copy(await copier.look(place(pod, "out")), OUTPUTS, {})
     assert await store.job(JOB).tree(OUTPUTS) is None
+
+
+@pytest.mark.parametrize("role", [OUTPUTS, CHECKPOINT])
+@pytest.mark.parametrize(
+    ("other", "is_refused"),
+    [
+        ({"podCreated": "2026-01-01T10:00:00Z"}, True),
+        ({}, False),
+        ({"podCreated": "2026-01-01T10:00:09Z"}, False),
+        ({"podCreated": "2026-01-01T10:00:00Z", "attempt": 2}, False),
+        ({"podCreated": "2026-01-01T10:00:00Z", "workload": "b"}, False),
+    ],
+)
+async def test_a_pod_does_not_replace_what_a_later_pod_of_its_run_stored(
+    store, role, other, is_refused
+):
+    async def copy(name, details):
+        copier = copier_of(store, Liar(listing(name.encode(), size=0), member(name)))
+        await copier.copy(await copier.look([Place("/work", "", (".",))]), role, details)
+
+    first = {"worker": "w1", "workload": "a", "attempt": 1, "podCreated": "2026-01-01T10:00:05Z"}
+    await copy("first", first)
+    with pytest.raises(SupersededError) if is_refused else nullcontext():
+        await copy("second", first | other)
+    stored = await store.job(JOB).tree(role)
+    assert await read(store, stored.tree) == {"first" if is_refused else "second": b""}
 
 
 class Liar:
