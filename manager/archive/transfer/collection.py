@@ -10,7 +10,7 @@ A stopped pod is killed when its grace period is over, however far this has got.
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
@@ -48,6 +48,9 @@ _LAST_TRIES = 3
 _SLOW_WRITE = 64 << 20
 """Less than this is written too fast for a signal to be likely to fall in the middle."""
 _KILLED = 128
+_TERMINATED = 143
+_NEAR_THE_END = 10
+"""A program may take this many seconds to exit after a write has failed."""
 _OTHERS_SECONDS = 30.0
 _log = structlog.get_logger()
 
@@ -68,6 +71,8 @@ class Collection:
         )
         self._saved: dict[str, Stat] = {}
         """What the last checkpoint that this task saved was made of."""
+        self._refusal = ""
+        """Why a checkpoint was last refused. Each cause is reported once."""
 
     async def run(self) -> None:
         ending = ["0"]
@@ -144,14 +149,44 @@ class Collection:
                 if failures >= (_CHANGES_UNTIL_WARNING if _is_a_change(error) else _LAST_TRIES):
                     self._warn_of_checkpoint(error)
 
-    async def _save_checkpoint(self, at_end: Snapshot | None = None) -> None:
+    async def _save_checkpoint(self, *, has_ended: bool = False, is_stopped: bool = False) -> None:
         """Nothing at all never replaces a copy, as a program may delete one to write the next."""
-        snapshot = at_end or await self._copier.look(self._plan.checkpoint)
-        if at_end is None and not snapshot.is_settled:
+        snapshot = await self._copier.look(self._plan.checkpoint)
+        if not (has_ended or snapshot.is_settled):
             raise ChangingError
-        if not snapshot.is_empty and (found := snapshot.found()) != self._saved:
-            await self._copier.copy(snapshot, CHECKPOINT, self._details(None), must_not_change=True)
-            self._saved = found
+        if snapshot.is_empty or (found := snapshot.found()) == self._saved:
+            return
+        if cause := await self._why_torn(snapshot, is_stopped):
+            if cause != self._refusal:
+                self._warn_not_saved(cause)
+            self._refusal = cause
+            return
+        await self._copier.copy(snapshot, CHECKPOINT, self._details(None), must_not_change=True)
+        self._saved = found
+
+    async def _why_torn(self, snapshot: Snapshot, is_stopped: bool) -> str:
+        """Returns why the files may be half written, or '' if nothing suggests that."""
+        end = command_end(self._waiter.pod)
+        at_signal = await self._copier.recall("stopped") if is_stopped else Listing()
+        if end and not (at_signal.time and at_signal.time <= end.time):
+            # The command ended before the sidecar got any signal.
+            if not end.exit_code:
+                return ""
+            moment = end.time
+        elif is_stopped:
+            moment = at_signal.time or min(listing.time for listing in snapshot.listings.values())
+        else:
+            return ""
+        # A program that saves on SIGTERM exits with that signal's code just after its write.
+        if end and not (is_stopped and end.exit_code == _TERMINATED):
+            is_cut_off = _was_killed_while_writing(end, snapshot)
+        else:
+            is_cut_off = False
+        if is_cut_off or _stopped_while_writing(at_signal, snapshot):
+            return "it was being written when the command got a signal"
+        if path := await self._copier.shrunken_file(snapshot, CHECKPOINT, moment - _NEAR_THE_END):
+            return f"{path[:200]!r} is smaller than its last copy, and may be half written"
+        return ""
 
     # Once it has ended.
 
@@ -178,7 +213,7 @@ class Collection:
                 await asyncio.wait_for(
                     self._waiter.changed.wait(), backoff(failures, 0.25, longest)
                 )
-        await self._save_last_checkpoint(partial(_was_killed_while_writing, end))
+        await self._save_last_checkpoint(is_stopped=False)
         self._waiter.is_stored = True
         if self._plan.has_outputs and not fails_by_task(job_kind, job):
             await self._wait_for_other_pods(end)
@@ -213,14 +248,12 @@ class Collection:
             snapshot.listings.setdefault(place, changed)
         await self._copier.copy(snapshot, OUTPUTS, self._details(end))
 
-    async def _save_last_checkpoint(self, may_be_torn: Callable[[Snapshot], bool]) -> None:
+    async def _save_last_checkpoint(self, *, is_stopped: bool) -> None:
         """Its failure holds nothing up: the job has ended, or goes on from the copy before."""
         for tries in range(1, _LAST_TRIES + 1) if self._plan.checkpoint else ():
             try:
                 async with self._link.stops:
-                    snapshot = await self._copier.look(self._plan.checkpoint)
-                    if not may_be_torn(snapshot):
-                        await self._save_checkpoint(snapshot)
+                    await self._save_checkpoint(has_ended=True, is_stopped=is_stopped)
                 return
             except (ApiError, ChangingError) as error:
                 if tries == _LAST_TRIES:
@@ -236,10 +269,7 @@ class Collection:
                 await _first_of(self._until_status_shows_end(), self._until_logs_end())
             finally:
                 await cancel(saving)
-        at_signal = Listing()
-        with suppress(ApiError):
-            at_signal = await self._copier.recall("stopped") if self._plan.checkpoint else at_signal
-        await self._save_last_checkpoint(partial(_stopped_while_writing, at_signal))
+        await self._save_last_checkpoint(is_stopped=True)
         while self._plan.has_outputs:
             try:
                 async with self._link.stops:
@@ -258,7 +288,7 @@ class Collection:
             async with self._link.stops:
                 with suppress(ApiError, ChangingError, SupersededError):
                     if self._plan.checkpoint:
-                        await self._save_checkpoint()
+                        await self._save_checkpoint(is_stopped=True)
                 with suppress(ApiError, SupersededError):
                     if has_outputs:
                         await self._store_outputs(None)
@@ -319,6 +349,9 @@ class Collection:
         if isinstance(error, ApiError):
             self._count_failure(error)
             cause = error.message
+        self._warn_not_saved(cause)
+
+    def _warn_not_saved(self, cause: str) -> None:
         message = f"The checkpoint of pod {name_of(self._waiter.pod)} was not saved: {cause}"
         self._assignment.warn(self._manager, files.CHECKPOINT_NOT_SAVED, message)
 

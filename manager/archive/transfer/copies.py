@@ -98,6 +98,14 @@ class Copier:
         """A listing that the sidecar made earlier. It is empty if there is none."""
         return await self._listing("recall", name)
 
+    async def shrunken_file(self, snapshot: Snapshot, role: str, since: float) -> str | None:
+        """Returns a file that has changed since then, and is smaller than its stored copy."""
+        sizes = {p: e.size for p, e in snapshot.found().items() if e.is_file and e.changed >= since}
+        if not sizes or (stored := await self._stored(role)) is None:
+            return None
+        tree = await self._store.read_tree(self._job.ref.namespace, stored.tree)
+        return next((e.path for e in tree.entries if sizes.get(e.path, e.size) < e.size), None)
+
     async def copy(
         self, snapshot: Snapshot, role: str, details: Json, *, must_not_change: bool = False
     ) -> TreeRef:
