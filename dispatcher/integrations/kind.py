@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from dispatcher.api import keys
-from dispatcher.api.conditions import Condition, set_condition
+from dispatcher.api.conditions import Condition, conditions_of, set_condition
+from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import Kind
 from dispatcher.api.objects import Json, ReadOnlyJson, controller_of, editable, labels_of, uid_of
 from dispatcher.api.types import (
@@ -50,6 +51,8 @@ class JobKind(ABC):
     """Whether a cluster may lack the kind, or gain it while we run."""
     controls: tuple[str, ...] = ("spec",)
     """The path to what holds `suspend`, `managedBy` and `ttlSecondsAfterFinished`."""
+    ttl_deletes_job = True
+    """False if `ttlSecondsAfterFinished` deletes only what the job has made."""
     suspend_field = "suspend"
     limit_fields: tuple[str, ...] = ()
     """The fields of `run_policy` that say when to give up, which may change while the job runs."""
@@ -189,6 +192,11 @@ class JobKind(ABC):
     @abstractmethod
     def outcome(self, job: AnyJob) -> Outcome | None:
         """How the job ended, or None until it has."""
+
+    def ended_at(self, job: AnyJob) -> float | None:
+        """When a job with an outcome ended, or None if its status does not say."""
+        changes = (condition.get("lastTransitionTime") for condition in conditions_of(job))
+        return max(map(parse_time, filter(None, changes)), default=None)
 
     def is_ending(self, job: AnyJob) -> bool:
         """Whether the outcome is decided, and only waits for the last pods to stop."""

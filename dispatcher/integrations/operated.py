@@ -61,10 +61,14 @@ class OperatedKind(JobKind):
             return None
         return Outcome(ending["type"] == self.success, ending.get("message", ""))
 
+    def ended_at(self, job: AnyJob) -> float | None:
+        ended = (self.ending(job) or {}).get("lastTransitionTime")
+        return parse_time(ended) if ended else None
+
     def expires_at(self, job: AnyJob) -> float | None:
         seconds: int | None = read(job, *self.controls).get("ttlSecondsAfterFinished")
-        ended = (self.ending(job) or {}).get("lastTransitionTime")
-        return None if seconds is None or not ended else parse_time(ended) + seconds
+        ended = self.ended_at(job)
+        return None if seconds is None or ended is None else ended + seconds
 
     def managed_by(self, job: AnyJob) -> str | None:
         *holder, field = self.managed_by_path

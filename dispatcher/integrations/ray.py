@@ -46,6 +46,7 @@ class _RayKind(OperatedKind):
     success = "Succeeded"
     counts_pods = False
     holds_sidecar = True
+    ttl_deletes_job = False
     longest_name: int
     """The operator derives the names of Services from it, and refuses a longer one."""
 

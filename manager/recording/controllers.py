@@ -10,14 +10,14 @@ from prometheus_client import Gauge
 
 from dispatcher.api import keys
 from dispatcher.api.actions import RequeueAfter, delete, event, update_finalizer
-from dispatcher.api.conditions import conditions_of
+from dispatcher.api.conditions import find_condition
 from dispatcher.api.config.settings import History
 from dispatcher.api.formats.times import parse_time
 from dispatcher.api.kinds import WORKLOAD
 from dispatcher.api.objects import Key, ReadOnlyJson, annotations_of, finalizers_of, is_deleting
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.api.types import AnyJob, Workload
-from dispatcher.api.workloads import by_owner, owner_value
+from dispatcher.api.workloads import FINISHED, by_owner, is_finished, owner_value
 from dispatcher.controller.declaration import AnyController, Channel, Controller, Watch
 from dispatcher.controller.executor import Context, Executor, Operation
 from dispatcher.integrations.kind import JobKind
@@ -30,6 +30,7 @@ from manager.recording.reports import Sighting, held_since
 _AWAITING = Gauge(
     "kfleet_unrecorded_workloads", "Ended Workloads that wait for the archive to record their jobs."
 )
+_AWAIT_WORKLOAD_SECONDS = 60.0
 _MARK = keys.SUBMITTED_WITH.encode()
 _LOST = "The archive has not recorded this job in time, so the history may lack it or its end"
 
@@ -74,8 +75,8 @@ def decide_release(
     )
 
 
-def expiry_of(job_kind: JobKind, job: AnyJob, settings: History) -> float | None:
-    """When a finished job is to leave etcd. None if it stays, or has a time to live of its own."""
+def retention_of(job_kind: JobKind, job: AnyJob, settings: History) -> float | None:
+    """How long a finished job stays in etcd. None if for ever, or for its own time to live."""
     is_ours = keys.SUBMITTED_WITH in annotations_of(job)
     keep_for = settings.keep_jobs_for if is_ours else settings.keep_other_jobs_for
     if keep_for is None or is_deleting(job) or not (is_queued(job) and job_kind.outcome(job)):
@@ -83,26 +84,36 @@ def expiry_of(job_kind: JobKind, job: AnyJob, settings: History) -> float | None
     controls: ReadOnlyJson = job
     for name in job_kind.controls:
         controls = controls.get(name) or {}
-    if controls.get("ttlSecondsAfterFinished") is not None:
-        return None
-    changes = (condition.get("lastTransitionTime") for condition in conditions_of(job))
-    times = filter(None, (job["metadata"]["creationTimestamp"], *changes))
-    return max(map(parse_time, times)) + keep_for
+    ttl: int | None = controls.get("ttlSecondsAfterFinished")
+    if ttl is None:
+        return keep_for
+    # Deleting the job would also delete what the time to live keeps.
+    return None if job_kind.ttl_deletes_job else max(keep_for, ttl)
+
+
+def _end_of(job_kind: JobKind, job: AnyJob, workloads: list[Workload]) -> float | None:
+    """A job that ends by a field may state no time, and then only its Workload has one."""
+    conditions = (find_condition(one, FINISHED) for one in workloads if is_finished(one))
+    times = [parse_time(condition["lastTransitionTime"]) for condition in conditions if condition]
+    return max(filter(None, [job_kind.ended_at(job), *times]), default=None)
 
 
 def decide_expiry(
     view: ClusterView, job_kind: JobKind, settings: History, is_up: bool, key: Key, now: float
 ) -> list[Step]:
     job = view.get(job_kind.kind, *key)
-    if job is None or (due := expiry_of(job_kind, job, settings)) is None:
+    if job is None or (keep_for := retention_of(job_kind, job, settings)) is None:
         return []
-    if now < due:
-        return [RequeueAfter(due - now)]
+    named = view.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key))
+    owned = [one for one in named if is_controlled_by(one, job)]
+    if (ended := _end_of(job_kind, job, owned)) is None:
+        # A Workload finishes just after its job, and this controller watches only jobs.
+        return [RequeueAfter(_AWAIT_WORKLOAD_SECONDS)] if owned else []
+    if now < ended + keep_for:
+        return [RequeueAfter(ended + keep_for - now)]
     if not is_up:
         return []
-    owned = view.find(WORKLOAD, by_owner, owner_value(job_kind.kind.name, *key))
-    sighting = Sighting(job_kind, job, [one for one in owned if is_controlled_by(one, job)])
-    return [Report(sighting), delete(job_kind.kind, job, if_unchanged=True)]
+    return [Report(Sighting(job_kind, job, owned)), delete(job_kind.kind, job, if_unchanged=True)]
 
 
 def controllers(process: Process, reporter: Reporter) -> list[AnyController]:

@@ -11,7 +11,7 @@ from dispatcher.api.actions import Create, Delete, RequeueAfter, update_finalize
 from dispatcher.api.config import Configuration
 from dispatcher.api.config.settings import History
 from dispatcher.api.formats.times import format_time
-from dispatcher.api.kinds import JOB, WORKLOAD
+from dispatcher.api.kinds import JOB, RAY_JOB, WORKLOAD
 from dispatcher.api.store import ClusterView, Stored
 from dispatcher.controller.cluster import Cluster
 from dispatcher.integrations.registry import kind_of_owner
@@ -170,6 +170,34 @@ def test_a_finished_job_expires_only_if_that_is_meant_and_after_its_report(
         )
         kinds = [type(step) for step in steps if not isinstance(step, RequeueAfter)]
         assert kinds == ([Report, Delete] if expected else [])
+
+
+def expiry_of_a_ray_job(days, *, finished=True, has_workload=True, ttl=None):
+    """It was made a month before noon, when it ended."""
+    plain = new_job(created=NOON - 30 * DAY, annotations={keys.SUBMITTED_WITH: "kfleet"})
+    job = with_condition(plain, "Running", NOON - 30 * DAY)
+    job |= {"apiVersion": RAY_JOB.api_version, "kind": RAY_JOB.name}
+    job["spec"] = {} if ttl is None else {"ttlSecondsAfterFinished": ttl}
+    job["status"] |= {"jobDeploymentStatus": "Complete", "jobStatus": "SUCCEEDED"}
+    workload, view = workload_of(plain), ClusterView()
+    workload["metadata"]["ownerReferences"][0]["kind"] = RAY_JOB.name
+    view.store(RAY_JOB).put(Stored(job))
+    if has_workload:
+        put(view, with_condition(workload, "Finished", NOON) if finished else workload)
+    key = "vision", "train"
+    return decide_expiry(view, kind_of_owner(job), History(), True, key, NOON + days * DAY)
+
+
+def test_a_job_that_ends_by_a_field_expires_by_the_end_of_its_workload():
+    assert expiry_of_a_ray_job(0, finished=False) == [RequeueAfter(60)]
+    assert expiry_of_a_ray_job(0) == [RequeueAfter(7 * DAY)]
+    assert list(map(type, expiry_of_a_ray_job(7))) == [Report, Delete]
+    assert expiry_of_a_ray_job(99, has_workload=False) == []
+
+
+def test_a_ray_job_expires_despite_its_clusters_time_to_live_but_not_before_it():
+    assert list(map(type, expiry_of_a_ray_job(7, ttl=0))) == [Report, Delete]
+    assert expiry_of_a_ray_job(7, ttl=9 * DAY) == [RequeueAfter(2 * DAY)]
 
 
 def test_kueues_retention_deletes_what_has_ended_and_nothing_that_would_run_again():
