@@ -37,13 +37,12 @@ class Saver:
         self.written: list[str] = []
         self.unchanged: list[str] = []
         self.spared: list[str] = []
-        """The paths at which something else is in the way."""
+        """The paths at which something else is in the way, or for which entries differ."""
         self.wanted: dict[str, list[tuple[_File, int, Piece]]] = defaultdict(list)
         """For each block that is needed, where its pieces go."""
         self._root = f"{folder}/"
         self._overwrite = overwrite
         self._base = base
-        self._claimed: dict[str, Entry] = {}
         self._folders = {"": False}
         """The folders that may be written in, and whether each is new and therefore empty."""
         self._links: list[_File] = []
@@ -52,15 +51,22 @@ class Saver:
         os.umask(self._umask)
 
     def plan(self, entries: Iterable[Entry], check: Callable[[], None]) -> None:
-        """Makes the folders, and finds out which blocks are needed. Parents must come first."""
-        Path(self._root).mkdir(parents=True, exist_ok=True)
+        """Makes the folders, and finds out which blocks are needed. Parents must come first.
+
+        If several entries have one path and differ, as merged tasks' may, none of them is written.
+        """
+        first: dict[str, Entry] = {}
+        differing: set[str] = set()
         for entry in entries:
             check()
-            earlier = self._claimed.setdefault(entry.path, entry)
+            if _content(first.setdefault(entry.path, entry)) != _content(entry):
+                differing.add(entry.path)
+        Path(self._root).mkdir(parents=True, exist_ok=True)
+        for entry in first.values():
+            check()
             parent_is_new = self._folders.get(entry.path.rpartition("/")[0])
-            if earlier is not entry:
-                if _content(earlier) != _content(entry):
-                    self.spared.append(entry.path)
+            if entry.path in differing:
+                self.spared.append(entry.path)
             elif parent_is_new is None or (os.name == "nt" and {"\\", ":"} & set(entry.path)):
                 self.spared += [entry.path] * (entry.type != FOLDER)
             else:

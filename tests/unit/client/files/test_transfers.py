@@ -207,7 +207,17 @@ async def test_only_files_that_are_still_as_uploaded_give_way(served, folder):
     await write(served.store, {"both": b"2", "same": b"new"}, task="2")
     result = await download(served.session, FIT, folder, base=base, merge_tasks=True)
     assert result.spared == ["both", "edited"]
-    assert contents_of(folder) == {"same": b"new", "edited": b"mine", "both": b"1"}
+    assert contents_of(folder) == {"same": b"new", "edited": b"mine"}
+
+
+async def test_a_path_that_differs_between_merged_tasks_is_left_as_it_is(served, folder):
+    fill(folder, {"table": "old"})
+    base = (await upload(served.session, folder)).tree
+    await write(served.store, {"table": b"1", "out/a": b"1", "logs/1": b"1"}, task="1")
+    await write(served.store, {"table": b"2", "out": b"2", "logs/2": b"2"}, task="2")
+    result = await download(served.session, FIT, folder, base=base, merge_tasks=True)
+    assert result.spared == ["out", "out/a", "table"]
+    assert contents_of(folder) == {"table": b"old", "logs/1": b"1", "logs/2": b"2"}
 
 
 @pytest.mark.parametrize("overwrite", [False, True])
