@@ -1,6 +1,6 @@
 """What a feature's `setup` is given."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,7 +26,7 @@ class Archive:
     """A folder of the archive's own. The store is in it, unless that is an object store."""
 
     controllers: list[AnyController] = field(default_factory=list)
-    needs: list[Callable[[AnyJob], Iterable[str]]] = field(default_factory=list)
+    needs: list[Callable[[AnyJob], Awaitable[Iterable[str]]]] = field(default_factory=list)
     """Each gives the UIDs of the other jobs whose files an unfinished job needs."""
     routes: list[Route] = field(default_factory=list)
     contexts: list[Callable[[], AbstractAsyncContextManager[object]]] = field(default_factory=list)

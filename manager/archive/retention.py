@@ -35,7 +35,9 @@ async def _needed(archive: Archive, namespace: str) -> Needed:
                 await asyncio.sleep(0)
             job = stored.load()
             if job_kind.outcome(job) is None:
-                needed.jobs.update([uid_of(job)], *(needs(job) for needs in archive.needs))
+                needed.jobs.add(uid_of(job))
+                for needs in archive.needs:
+                    needed.jobs.update(await needs(job))
                 needed.uploads.update(filter(is_id, [annotations_of(job).get(keys.UPLOAD, "")]))
     return needed
 

@@ -9,23 +9,11 @@ released, and is released only after its files are stored.
 
 from functools import partial
 
-from dispatcher.api import keys
-from dispatcher.api.objects import annotations_of
-from dispatcher.api.types import AnyJob
-from dispatcher.jobframework.files.plan import read_plan
 from manager.archive.context import Archive
 from manager.archive.transfer.follower import Follower
+from manager.archive.transfer.sources import source_uids
 
 
 def setup(archive: Archive) -> None:
-    archive.needs.append(partial(_sources, archive))
+    archive.needs.append(partial(source_uids, archive))
     archive.process.when_leading("transfers", Follower(archive).run)
-
-
-def _sources(archive: Archive, job: AnyJob) -> list[str]:
-    """The jobs whose outputs this one has as inputs."""
-    if keys.INPUTS not in annotations_of(job):
-        return []
-    kinds = (kind for kind in archive.process.job_kinds if kind.kind.name == job["kind"])
-    plans = (read_plan(template) for kind in kinds for template in kind.pod_templates(job).values())
-    return [source.uid for plan in plans if plan for source in plan.inputs if source.uid]

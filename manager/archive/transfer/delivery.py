@@ -30,6 +30,7 @@ from manager.archive.store import CHECKPOINT, OUTPUTS, JobRef, TreeRef
 from manager.archive.transfer import tar
 from manager.archive.transfer.assignment import Assignment
 from manager.archive.transfer.link import BYTES, FAILURES, Link, Waiter
+from manager.archive.transfer.sources import find_source
 
 _T = TypeVar("_T")
 _BATCH_BYTES = 512 << 20
@@ -143,10 +144,7 @@ class Delivery:
             raise UndeliverableError(f"job {source.job} has {what}")
 
     async def _find_outputs(self, source: Source) -> list[TreeRef]:
-        submitted = self._assignment.job["metadata"]["creationTimestamp"]
-        found = await self._store.find_jobs(self._namespace, source.uid or source.job)
-        own = uid_of(self._assignment.job)
-        job = next((job for job in found if job.created <= submitted and job.uid != own), None)
+        job = await find_source(self._store, self._assignment.job, source)
         refs = await self._store.job(job).trees(OUTPUTS) if job else []
         if not (source.awaited and refs):
             return refs
