@@ -9,9 +9,13 @@ import structlog
 
 from dispatcher.api import keys
 from dispatcher.api.formats.sizes import parse_size
-from dispatcher.api.kinds import NAMESPACE
-from dispatcher.api.objects import annotations_of, uid_of
+from dispatcher.api.kinds import NAMESPACE, WORKLOAD
+from dispatcher.api.objects import annotations_of, key_of, uid_of
 from dispatcher.api.trees.entries import is_id
+from dispatcher.api.types import AnyJob
+from dispatcher.api.workloads import by_owner, is_placed, owner_value
+from dispatcher.integrations.kind import JobKind
+from dispatcher.jobframework.job.holds import is_cancelled
 from dispatcher.kube.errors import ApiError
 from manager.archive.context import Archive
 from manager.archive.store import Needed
@@ -34,12 +38,22 @@ async def _needed(archive: Archive, namespace: str) -> Needed:
             if number % _JOBS_PER_STEP == 0:
                 await asyncio.sleep(0)
             job = stored.load()
-            if job_kind.outcome(job) is None:
+            if not _is_over(archive, job_kind, job):
                 needed.jobs.add(uid_of(job))
                 for needs in archive.needs:
                     needed.jobs.update(await needs(job))
                 needed.uploads.update(filter(is_id, [annotations_of(job).get(keys.UPLOAD, "")]))
     return needed
+
+
+def _is_over(archive: Archive, job_kind: JobKind, job: AnyJob) -> bool:
+    """A cancelled job never gets an outcome. It may store files until its pods have stopped."""
+    if job_kind.outcome(job) is not None:
+        return True
+    if not is_cancelled(job):
+        return False
+    owner = owner_value(job_kind.kind.name, *key_of(job))
+    return not any(map(is_placed, archive.process.cluster.view.find(WORKLOAD, by_owner, owner)))
 
 
 def _quota(archive: Archive, name: str) -> int:

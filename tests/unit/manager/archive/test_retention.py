@@ -16,7 +16,7 @@ from manager.archive import retention, transfer
 from manager.archive.context import Archive
 from manager.archive.store import Needed
 from tests.unit.manager.archive.support import JOB, make_store, write
-from tests.unit.manager.history.support import HOUR, NOON, ended, new_job
+from tests.unit.manager.history.support import HOUR, NOON, ended, left, new_job, placed, workload_of
 from tests.unit.manager.history.test_holding import put
 
 
@@ -49,3 +49,14 @@ async def test_an_input_is_needed_even_if_its_job_was_deleted_before_submission(
     add_sidecars(kind_of_owner(job), job, "kfleet", [source, Source("absent")])
     assert (await needed_with(archive, job)).jobs == {uid_of(job), JOB.uid}
     assert await needed_with(archive, ended(job, NOON + HOUR)) == Needed()
+
+
+async def test_a_cancelled_job_needs_its_files_only_while_a_workload_is_placed(archive):
+    job = new_job("fit", "team", annotations={keys.UPLOAD: "a" * 64})
+    everything = Needed({uid_of(job)}, {"a" * 64})
+    assert await needed_with(archive, job) == everything
+    job["metadata"]["annotations"][keys.CANCELLED] = format_time(NOON)
+    assert await needed_with(archive, job) == Needed()
+    workload = placed(workload_of(job), "cloud", NOON)
+    assert await needed_with(archive, workload) == everything
+    assert await needed_with(archive, left(workload, NOON + HOUR)) == Needed()
