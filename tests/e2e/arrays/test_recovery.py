@@ -116,13 +116,13 @@ async def test_an_array_that_the_last_release_started_finishes_after_an_upgrade(
         command = "--", "sleep", "1h"
         done = await run_kfleet("submit", *flags, *sweep, *command, env={"PYTHONPATH": release})
         assert done.returncode == 0, done.stderr
-        await jobs.running("old", 3)
+        await jobs.running("old-1", 3)
         # A newer command asks for spreading, which that manager does not know.
         asking = await Sweep.submit(jobs, 4, name="asking", seconds="forever")
         await jobs.running("asking", 3)
 
         await run(manager, None)
-        for name, tasks in (("old", 6), ("asking", 4)):
+        for name, tasks in (("old-1", 6), ("asking", 4)):
 
             async def has_ended(name=name):
                 jobs.finish(name)
